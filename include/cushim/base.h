@@ -1,0 +1,57 @@
+/* What every other header needs: the export macro, and the handle types. The handles are the
+ * driver's own, so they pass to and from cuBLAS, the CUDA runtime and PyTorch without a cast.
+ *
+ * These rules hold for the whole library:
+ * - Every function is thread-safe unless its comment says otherwise.
+ * - A failed call zeroes its outputs, changes nothing else, and explains itself in
+ *   cushim_last_error(). A successful call leaves that text alone.
+ * - Freeing or destroying null succeeds, as does an operation on zero bytes.
+ * - In a parameter struct zero means the default. One that starts with `struct_size` is set up
+ *   by its macro: `cushim_load_options options = CUSHIM_LOAD_OPTIONS(.disable = true);`.
+ * - "Slots:" in a comment lists the driver's entry points that the function calls, by their exact
+ *   names, for tests that replace them. */
+#ifndef CUSHIM_BASE_H
+#define CUSHIM_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A static cushim stays hidden inside whatever links it, so two plugins never share one by accident. */
+#if defined(CUSHIM_BUILDING_SHARED) && defined(_WIN32)
+#define CUSHIM_API __declspec(dllexport)
+#elif defined(CUSHIM_BUILDING_SHARED)
+#define CUSHIM_API __attribute__((visibility("default")))
+#else
+#define CUSHIM_API
+#endif
+
+/* clang-format off */
+#ifdef __cplusplus
+#define CUSHIM_BEGIN_DECLS extern "C" {
+#define CUSHIM_END_DECLS }
+#else
+#define CUSHIM_BEGIN_DECLS
+#define CUSHIM_END_DECLS
+#endif
+
+/* The initialiser behind CUSHIM_LOAD_OPTIONS() and its kin. C++17 has no designators: pass no
+ * arguments there, and assign the fields afterwards. */
+#if defined(__cplusplus) && __cplusplus < 202002L
+#define CUSHIM_SIZED(type, ...) ([] { type sized = {}; sized.struct_size = sizeof sized; return sized; __VA_ARGS__ }())
+#else
+#define CUSHIM_SIZED(type, ...) {.struct_size = sizeof(type), __VA_ARGS__}
+#endif
+/* clang-format on */
+
+/* 0: CUSHIM_OK. Above 0: the driver's CUresult. Below 0: a condition that the driver has no code for. */
+typedef int cushim_status;
+
+typedef unsigned long long cushim_ptr;     /* CUdeviceptr */
+typedef struct CUctx_st *cushim_context;   /* CUcontext */
+typedef struct CUstream_st *cushim_stream; /* CUstream */
+typedef struct CUevent_st *cushim_event;   /* CUevent */
+typedef struct CUmod_st *cushim_module;    /* CUmodule */
+typedef struct CUfunc_st *cushim_function; /* CUfunction */
+
+#endif

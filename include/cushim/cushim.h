@@ -1,0 +1,18 @@
+/* cushim: use an NVIDIA GPU where there is one, and run on where there is none. This header brings
+ * in all that needs no CUDA toolkit. The rules that every function follows are in base.h. */
+#ifndef CUSHIM_H
+#define CUSHIM_H
+
+#include <cushim/context.h>
+#include <cushim/device.h>
+#include <cushim/event.h>
+#include <cushim/loader.h>
+#include <cushim/marshal.h>
+#include <cushim/memory.h>
+#include <cushim/module.h>
+#include <cushim/status.h>
+#include <cushim/stream.h>
+#include <cushim/typed.h>
+#include <cushim/version.h>
+
+#endif

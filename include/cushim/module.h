@@ -1,0 +1,57 @@
+/* Loading kernels and launching them. */
+#ifndef CUSHIM_MODULE_H
+#define CUSHIM_MODULE_H
+
+#include <cushim/status.h>
+
+CUSHIM_BEGIN_DECLS
+
+/* Loads a cubin, a fatbin or null-terminated PTX into the current context. `image` is not needed
+ * afterwards. If PTX does not compile, cushim_last_error() has the compiler's log. The caller
+ * unloads the module. Slots: cuModuleLoadDataEx. */
+CUSHIM_API cushim_status cushim_module_load(cushim_module *out, const void *image);
+
+/* The same from a file. The log comes with files of up to 256 MiB.
+ * Slots: cuModuleLoad; to get the log, cuModuleLoadDataEx. */
+CUSHIM_API cushim_status cushim_module_load_file(cushim_module *out, const char *path);
+
+/* Slots: cuModuleUnload. */
+CUSHIM_API cushim_status cushim_module_unload(cushim_module module);
+
+/* Both return CUSHIM_ERROR_NOT_FOUND for an unknown name. What they give lasts as long as the module.
+ * `bytes` may be null. Slots: cuModuleGetFunction; cuModuleGetGlobal_v2. */
+CUSHIM_API cushim_status cushim_module_get_function(cushim_module module, cushim_function *out,
+                                                    const char *name);
+CUSHIM_API cushim_status cushim_module_get_global(cushim_module module, cushim_ptr *out, size_t *bytes,
+                                                  const char *name);
+
+/* The block size that occupies the device best, given the dynamic shared memory of a block, and the
+ * fewest blocks that then fill it. `grid_size` may be null. Slots: cuOccupancyMaxPotentialBlockSize. */
+CUSHIM_API cushim_status cushim_function_suggest_size(cushim_function function, unsigned *grid_size,
+                                                      unsigned *block_size, size_t shared_bytes);
+
+/* Allows launches with more dynamic shared memory than the default of 48 KiB. Slots: cuFuncSetAttribute. */
+CUSHIM_API cushim_status cushim_function_set_shared_limit(cushim_function function, size_t bytes);
+
+typedef struct cushim_dim {
+    unsigned x; /* required */
+    unsigned y; /* default 1 */
+    unsigned z; /* default 1 */
+} cushim_dim;
+
+typedef struct cushim_launch_options {
+    size_t struct_size;
+    cushim_dim grid;     /* in blocks */
+    cushim_dim block;    /* in threads */
+    size_t shared_bytes; /* dynamic shared memory of each block */
+    void **arguments;    /* the address of each argument; the values are copied during the call */
+} cushim_launch_options;
+#define CUSHIM_LAUNCH_OPTIONS(...) CUSHIM_SIZED(cushim_launch_options, __VA_ARGS__)
+
+/* Queues a kernel. A fault inside it is returned by a later call. Slots: cuLaunchKernel. */
+CUSHIM_API cushim_status cushim_launch(cushim_function function, const cushim_launch_options *options,
+                                       cushim_stream stream);
+
+CUSHIM_END_DECLS
+
+#endif

@@ -1,0 +1,35 @@
+search = run_command(python, files('find_headers.py'), meson.global_build_root(), meson.global_source_root(),
+  get_option('cuda-include'), check: false)
+if search.returncode() != 0
+  error('-Dcuda_include: ' + search.stderr().strip())
+endif
+cuda_include = search.stdout().strip()
+if cuda_include != ''
+  # -isystem on a folder that the compiler searches anyway would reorder its own headers.
+  cuda_cflags = cuda_include == '/usr/include' ? [] : ['-isystem' + cuda_include]
+  cuda_headers_dep = declare_dependency(compile_args: cuda_cflags)
+else
+  wrap = subproject('cuda-headers', required: false)
+  if not wrap.found()
+    error('No CUDA headers of version 12.0 or later were found or could be downloaded. ' +
+      'Install the toolkit, or pass -Dcuda_include=DIR.')
+  endif
+  cuda_cflags = []
+  cuda_include = wrap.get_variable('cuda_include')
+  cuda_headers_dep = wrap.get_variable('cuda_headers_dep')
+endif
+summary('CUDA headers', cuda_include)
+
+toolkit_inputs = files('entry-points.txt', 'toolkit.py')
+generate = [python, files('generate.py'), cuda_include, '@OUTPUT@']
+generate_inputs = toolkit_inputs + files(cuda_include / 'cuda.h')
+lists = [
+  custom_target(output: 'entry-list.h', command: generate, depend_files: generate_inputs),
+  custom_target(output: 'result-list.h', command: generate, depend_files: generate_inputs),
+]
+
+entries_source = files('entries.c')
+loader_sources = entries_source + files('active.c', 'call_log.c', 'diagnose.c', 'error.c', 'log.c', 'search.c',
+  'settings.c', 'system.c', 'table.c', 'thunks.S')
+dropin_source = files('dropin.S')
+loader_include = include_directories('.')

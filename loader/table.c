@@ -1,0 +1,109 @@
+#include "table.h"
+
+#include "error.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *why_not_loaded;
+
+CUresult cushim_slot_missing(unsigned slot) {
+    cushim_fail(CUSHIM_ERROR_NOT_SUPPORTED, cushim_slot_name(slot),
+                "the driver lacks this function, which needs CUDA %d.%d or later; upgrade the NVIDIA driver",
+                VERSION_PARTS(cushim_slot_since(slot)));
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+/* These two fill slots of every type. That is sound where the caller removes the arguments, as it
+ * does in every 64-bit ABI. */
+static CUresult not_loaded(void) {
+    cushim_fail(CUSHIM_ERROR_NO_DEVICE, "no GPU", "%s", why_not_loaded);
+    return CUDA_ERROR_NO_DEVICE;
+}
+
+static CUresult no_driver(void) {
+    cushim_fail(CUSHIM_ERROR_NO_DEVICE, "no GPU", "The function table has no driver behind it.");
+    return CUDA_ERROR_NO_DEVICE;
+}
+
+static CUresult give_text(const char **out, const char *text) {
+    if (out)
+        *out = text;
+    return out && text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult error_name(CUresult result, const char **out) {
+    return give_text(out, cushim_result_name((int)result));
+}
+
+static CUresult error_string(CUresult result, const char **out) {
+    return give_text(out, cushim_result_words((int)result));
+}
+
+bool cushim_slot_is_absent(cushim_opaque_fn function, unsigned slot) {
+    return function == THUNK(cushim_missing_thunks, slot) || function == (cushim_opaque_fn)not_loaded ||
+           function == (cushim_opaque_fn)no_driver;
+}
+
+void cushim_table_fill_absent(slot_table *table, const char *why) {
+    if (why)
+        why_not_loaded = why;
+    for (unsigned slot = 0; slot < CUSHIM_SLOT_COUNT; slot++)
+        table->slots[slot] = (cushim_opaque_fn)(why ? not_loaded : no_driver);
+    table->named.cuGetErrorName = error_name;
+    table->named.cuGetErrorString = error_string;
+}
+
+void cushim_table_fill(slot_table *table, cushim_resolver resolver, void *user) {
+    void *address = resolver(user, "cuDriverGetVersion");
+    cushim_fn_cuDriverGetVersion get_version;
+    memcpy(&get_version, &address, sizeof address);
+    int version = 0;
+    CUresult result = get_version ? get_version(&version) : CUDA_ERROR_NOT_FOUND;
+    if (result != CUDA_SUCCESS || version <= 0)
+        version = INT_MAX;
+
+    for (unsigned slot = 0; slot < CUSHIM_SLOT_COUNT; slot++) {
+        address = cushim_slot_since(slot) <= version ? resolver(user, cushim_slot_name(slot)) : NULL;
+        if (address)
+            memcpy(&table->slots[slot], &address, sizeof address);
+        else
+            table->slots[slot] = THUNK(cushim_missing_thunks, slot);
+    }
+    bool stub = result == CUDA_ERROR_STUB_LIBRARY;
+    if (stub || cushim_slot_is_absent(table->slots[SLOT_cuGetErrorName], SLOT_cuGetErrorName))
+        table->named.cuGetErrorName = error_name;
+    if (stub || cushim_slot_is_absent(table->slots[SLOT_cuGetErrorString], SLOT_cuGetErrorString))
+        table->named.cuGetErrorString = error_string;
+}
+
+static cushim_status allocate(const char *call, cushim_driver **out, const void *input,
+                              const char *input_name) {
+    REQUIRE_AS(call, out, "`out` is null");
+    *out = NULL;
+    REQUIRE_AS(call, input, "`%s` is null", input_name);
+    *out = malloc(sizeof(slot_table));
+    if (*out)
+        return CUSHIM_OK;
+    cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, call, "no host memory for a table");
+    return CUSHIM_ERROR_OUT_OF_MEMORY;
+}
+
+cushim_status cushim_driver_create(cushim_driver **out) {
+    TRY(allocate(__func__, out, out, "out"));
+    cushim_table_fill_absent((slot_table *)*out, NULL);
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_driver_clone(cushim_driver **out, const cushim_driver *source) {
+    TRY(allocate(__func__, out, source, "source"));
+    **out = *source;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_driver_resolve(cushim_driver **out, cushim_resolver resolver, void *user) {
+    TRY(allocate(__func__, out, resolver ? &resolver : NULL, "resolver"));
+    cushim_table_fill((slot_table *)*out, resolver, user);
+    return CUSHIM_OK;
+}

@@ -1,0 +1,26 @@
+project('cushim', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0.1',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'])
+
+cc = meson.get_compiler('c')
+python = find_program('python3', native: true)
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+system_deps = [dependency('threads'), cc.find_library('dl', required: false)]
+standalone = not meson.is_subproject()
+private_dir = get_option('libdir') / 'cushim'
+
+subdir('loader')
+subdir('include/cushim')
+subdir('src')
+
+# Here, and not in src/cli, so that the command lies at the top of the build folder.
+cushim_command = executable('cushim', cli_sources, c_args: cli_args,
+  dependencies: [internal_dep, dropin_objects_dep], install: standalone)
+meson.override_find_program('cushim', cushim_command)
+
+want_tests = get_option('tests').enabled() or (get_option('tests').auto() and standalone)
+if want_tests or get_option('examples').enabled() or (get_option('examples').auto() and standalone)
+  subdir('examples')
+endif
+if want_tests
+  subdir('tests')
+endif

@@ -1,0 +1,35 @@
+/* What the groups of `cushim bench` share: timing, and the table of results. */
+#ifndef CUSHIM_CLI_BENCH_H
+#define CUSHIM_CLI_BENCH_H
+
+#include <cushim/status.h>
+
+typedef struct {
+    const char *name;
+    const char *unit;
+    double value;
+    const char *baseline; /* what it was measured against, in the same run; may be null */
+    double baseline_value;
+} bench_row;
+
+void bench_report(bench_row row);
+void bench_skip(const char *name, const char *reason);
+
+/* Ends the program with the last error unless the status is CUSHIM_OK: a figure for calls that failed
+ * would mislead. */
+void bench_check(cushim_status status);
+
+double bench_now(void); /* in nanoseconds */
+double bench_median(double *values, size_t count);
+
+/* Runs something `count` times. */
+typedef void (*bench_loop)(void *user, long count);
+
+/* Reports the median nanoseconds per run of each loop, over rounds that alternate between the two. */
+void bench_compare(const char *name, bench_loop loop, const char *baseline, bench_loop baseline_loop,
+                   void *user, long count);
+
+/* The groups. Each runs in a process of its own. */
+void bench_loader(void);
+
+#endif

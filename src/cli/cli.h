@@ -1,0 +1,21 @@
+/* The subcommands of `cushim`, and what they share. */
+#ifndef CUSHIM_CLI_H
+#define CUSHIM_CLI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* Each gets the null-terminated arguments after its name, and returns the exit status. */
+int run_info(char **arguments);
+int run_bench(char **arguments);
+
+/* Prints the complaint and returns EXIT_USAGE. */
+__attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);
+
+/* Finds a file that belongs to the command: `built` is its path from the top of the build folder, and
+ * `installed` its path within the private folder of an install. Returns a path to free, or null. */
+char *locate(const char *built, const char *installed);
+
+#endif

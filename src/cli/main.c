@@ -1,0 +1,58 @@
+#include "cli.h"
+
+#include <cushim/version.h>
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "usage: cushim info [--json]\n"
+    "         Say whether there is a GPU, and if not, why and what to do. Exits 0 if there is, else 1.\n"
+    "       cushim bench [--json] [GROUP...]\n"
+    "         Measure cushim against its baselines. Groups: loader. Default: all.\n"
+    "       cushim --help | --version\n"
+    "\n"
+    "A wrong call exits 2. Environment: CUSHIM_LIBCUDA=FILE, CUSHIM_DISABLE=1, CUSHIM_LOG=load,calls.\n";
+
+int usage_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("cushim: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\nTry 'cushim --help'.\n", stderr);
+    va_end(arguments);
+    return EXIT_USAGE;
+}
+
+static bool asks_for_help(const char *word) {
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+static int run(char **arguments) {
+    static const struct {
+        const char *name;
+        int (*run)(char **arguments);
+    } commands[] = {{"info", run_info}, {"bench", run_bench}};
+
+    if (!arguments[0])
+        return usage_error("no command was given");
+    if (asks_for_help(arguments[0]) || strcmp(arguments[0], "help") == 0)
+        return fputs(help, stdout) < 0;
+    if (strcmp(arguments[0], "--version") == 0)
+        return puts("cushim " CUSHIM_VERSION_STRING) < 0;
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(arguments[0], commands[i].name) == 0)
+            return asks_for_help(arguments[1]) ? fputs(help, stdout) < 0 : commands[i].run(arguments + 1);
+    return usage_error("unknown command '%s'", arguments[0]);
+}
+
+int main(int count, char **arguments) {
+    int status = run(arguments + (count > 0));
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fprintf(stderr, "cushim: cannot write the output: %s\n", strerror(errno));
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,97 @@
+#include "current.h"
+
+#include <cushim/memory.h>
+
+SAME_VALUE(CUSHIM_ATTACH_GLOBAL, CU_MEM_ATTACH_GLOBAL);
+SAME_VALUE(CUSHIM_ATTACH_HOST, CU_MEM_ATTACH_HOST);
+SAME_VALUE(CUSHIM_ATTACH_SINGLE, CU_MEM_ATTACH_SINGLE);
+SAME_VALUE(CUSHIM_DEVICE_HOST, CU_DEVICE_CPU);
+SAME_VALUE(CUSHIM_ADVISE_SET_READ_MOSTLY, CU_MEM_ADVISE_SET_READ_MOSTLY);
+SAME_VALUE(CUSHIM_ADVISE_UNSET_READ_MOSTLY, CU_MEM_ADVISE_UNSET_READ_MOSTLY);
+SAME_VALUE(CUSHIM_ADVISE_SET_PREFERRED_LOCATION, CU_MEM_ADVISE_SET_PREFERRED_LOCATION);
+SAME_VALUE(CUSHIM_ADVISE_UNSET_PREFERRED_LOCATION, CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION);
+SAME_VALUE(CUSHIM_ADVISE_SET_ACCESSED_BY, CU_MEM_ADVISE_SET_ACCESSED_BY);
+SAME_VALUE(CUSHIM_ADVISE_UNSET_ACCESSED_BY, CU_MEM_ADVISE_UNSET_ACCESSED_BY);
+
+cushim_status cushim_managed_alloc(cushim_ptr *out, size_t bytes, cushim_attach attach) {
+    CLEAR_OUTPUT(out);
+    unsigned flags = attach ? attach : CUSHIM_ATTACH_GLOBAL;
+    REQUIRE(flags == CUSHIM_ATTACH_GLOBAL || flags == CUSHIM_ATTACH_HOST,
+            "`attach` is 0x%x, not CUSHIM_ATTACH_GLOBAL or _HOST", flags);
+    if (bytes == 0)
+        return CUSHIM_OK;
+    REQUIRE_ALLOCATABLE(bytes);
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuMemAllocManaged, out, bytes, flags);
+    CLEAR_ON_FAILURE(status, out);
+    return allocated(status, bytes);
+}
+
+cushim_status cushim_managed_attach_async(cushim_ptr ptr, cushim_attach attach, cushim_stream stream) {
+    unsigned flags = attach ? attach : CUSHIM_ATTACH_SINGLE;
+    REQUIRE(flags == CUSHIM_ATTACH_SINGLE || flags == CUSHIM_ATTACH_GLOBAL || flags == CUSHIM_ATTACH_HOST,
+            "`attach` is 0x%x, not CUSHIM_ATTACH_SINGLE, _GLOBAL or _HOST", flags);
+    REQUIRE(flags != CUSHIM_ATTACH_SINGLE || (stream && stream != CU_STREAM_LEGACY),
+            "`stream` is the legacy stream, to which CUSHIM_ATTACH_SINGLE cannot attach");
+    REQUIRE_POINTER(ptr);
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuStreamAttachMemAsync, stream, ptr, 0, flags);
+    if (status == CUSHIM_ERROR_INVALID_VALUE)
+        return cushim_add_detail(status, "`ptr` (0x%llx) must be the start of managed memory", ptr);
+    return status;
+}
+
+static cushim_status check_range(const char *call, cushim_ptr ptr, size_t bytes, int ordinal) {
+    REQUIRE_AS(call, ptr, "`ptr` is null");
+    REQUIRE_SIZE(call, bytes);
+    if (ordinal < CUSHIM_DEVICE_HOST)
+        return cushim_fail(CUSHIM_ERROR_INVALID_DEVICE, call, "`ordinal` is %d", ordinal);
+    return CUSHIM_OK;
+}
+
+static cushim_status explained(cushim_status status, cushim_ptr ptr, size_t bytes, int ordinal) {
+    if (status != CUSHIM_ERROR_INVALID_VALUE && status != CUSHIM_ERROR_INVALID_DEVICE)
+        return status;
+    return cushim_add_detail(status,
+                             "the %zu bytes at `ptr` (0x%llx) must be managed, and `ordinal` (%d) must exist",
+                             bytes, ptr, ordinal);
+}
+
+#if CUDA_VERSION >= 12020
+static CUmemLocation location_of(int ordinal) {
+    if (ordinal == CUSHIM_DEVICE_HOST)
+        return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST};
+    return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal};
+}
+#endif
+
+cushim_status cushim_managed_prefetch_async(cushim_ptr ptr, size_t bytes, int ordinal, cushim_stream stream) {
+    if (bytes == 0)
+        return CUSHIM_OK;
+    TRY(check_range(__func__, ptr, bytes, ordinal));
+    cushim_status status;
+#if CUDA_VERSION >= 12020
+    if (DRIVER_HAS(cuMemPrefetchAsync_v2))
+        CALL_IN_CONTEXT(status, __func__, cuMemPrefetchAsync_v2, ptr, bytes, location_of(ordinal), 0, stream);
+    else
+#endif
+        CALL_IN_CONTEXT(status, __func__, cuMemPrefetchAsync, ptr, bytes, ordinal, stream);
+    return explained(status, ptr, bytes, ordinal);
+}
+
+cushim_status cushim_managed_advise(cushim_ptr ptr, size_t bytes, cushim_advice advice, int ordinal) {
+    REQUIRE(advice >= CUSHIM_ADVISE_SET_READ_MOSTLY && advice <= CUSHIM_ADVISE_UNSET_ACCESSED_BY,
+            "`advice` is %d, which is unknown", (int)advice);
+    if (bytes == 0)
+        return CUSHIM_OK;
+    TRY(check_range(__func__, ptr, bytes, ordinal));
+    cushim_status status;
+#if CUDA_VERSION >= 12020
+    if (DRIVER_HAS(cuMemAdvise_v2))
+        CALL_IN_CONTEXT(status, __func__, cuMemAdvise_v2, ptr, bytes, (CUmem_advise)advice,
+                        location_of(ordinal));
+    else
+#endif
+        CALL_IN_CONTEXT(status, __func__, cuMemAdvise, ptr, bytes, (CUmem_advise)advice, ordinal);
+    return explained(status, ptr, bytes, ordinal);
+}

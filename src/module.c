@@ -1,0 +1,152 @@
+#include "current.h"
+
+#include <cushim/module.h>
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { JIT_LOG_SIZE = 1536, LOGGED_FILE_LIMIT = 256 << 20 };
+
+static CUresult compile(cushim_module *out, const void *image, char log[JIT_LOG_SIZE]) {
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(uintptr_t)(JIT_LOG_SIZE - 1)};
+    return DRIVER(cuModuleLoadDataEx)(out, image, 2, options, values);
+}
+
+static cushim_status with_log(cushim_status status, const char *log) {
+    return status != CUSHIM_OK && *log ? cushim_add_detail(status, "the compiler says: %s", log) : status;
+}
+
+cushim_status cushim_module_load(cushim_module *out, const void *image) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_POINTER(image);
+    char log[JIT_LOG_SIZE] = "";
+    cushim_status status;
+    IN_CONTEXT(status, __func__, SLOT_cuModuleLoadDataEx, compile(out, image, log));
+    CLEAR_ON_FAILURE(status, out);
+    return with_log(status, log);
+}
+
+/* cuModuleLoad keeps the log to itself, so a file that failed to compile is compiled again. */
+static void fetch_log(char log[JIT_LOG_SIZE], FILE *file) {
+    long size = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+    char *text = size > 0 && size <= LOGGED_FILE_LIMIT ? calloc(1, (size_t)size + 1) : NULL;
+    cushim_module module;
+    if (text && fseek(file, 0, SEEK_SET) == 0 && fread(text, 1, (size_t)size, file) == (size_t)size &&
+        compile(&module, text, log) == CUDA_SUCCESS)
+        DRIVER(cuModuleUnload)(module);
+    free(text);
+}
+
+cushim_status cushim_module_load_file(cushim_module *out, const char *path) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_POINTER(path);
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuModuleLoad, out, path);
+    if (status == CUSHIM_OK)
+        return status;
+    *out = NULL;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return cushim_add_detail(status, "`path` is \"%.400s\": %s", path, strerror(errno));
+    char log[JIT_LOG_SIZE] = "";
+    if (status == CUSHIM_ERROR_INVALID_PTX || status == CUSHIM_ERROR_UNSUPPORTED_PTX_VERSION)
+        fetch_log(log, file);
+    fclose(file);
+    return with_log(cushim_add_detail(status, "`path` is \"%.400s\"", path), log);
+}
+
+cushim_status cushim_module_unload(cushim_module module) {
+    return module ? RELEASE(__func__, cuModuleUnload, module) : CUSHIM_OK;
+}
+
+static cushim_status looked_up(cushim_status status, const char *name) {
+    if (status != CUSHIM_ERROR_NOT_FOUND)
+        return status;
+    return cushim_add_detail(
+        status, "the module has no \"%.400s\"; C++ mangles names unless they are extern \"C\"", name);
+}
+
+cushim_status cushim_module_get_function(cushim_module module, cushim_function *out, const char *name) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_HANDLE(module);
+    REQUIRE_POINTER(name);
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuModuleGetFunction, out, module, name);
+    CLEAR_ON_FAILURE(status, out);
+    return looked_up(status, name);
+}
+
+cushim_status cushim_module_get_global(cushim_module module, cushim_ptr *out, size_t *bytes,
+                                       const char *name) {
+    SET_OPTIONAL(bytes, 0);
+    CLEAR_OUTPUT(out);
+    REQUIRE_HANDLE(module);
+    REQUIRE_POINTER(name);
+    size_t size;
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuModuleGetGlobal_v2, out, &size, module, name);
+    CLEAR_ON_FAILURE(status, out);
+    SET_OPTIONAL(bytes, status == CUSHIM_OK ? size : 0);
+    return looked_up(status, name);
+}
+
+cushim_status cushim_function_suggest_size(cushim_function function, unsigned *grid_size,
+                                           unsigned *block_size, size_t shared_bytes) {
+    SET_OPTIONAL(grid_size, 0);
+    CLEAR_OUTPUT(block_size);
+    REQUIRE_HANDLE(function);
+    int grid;
+    int block;
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuOccupancyMaxPotentialBlockSize, &grid, &block, function, NULL,
+                    shared_bytes, 0);
+    TRY(status);
+    REQUIRE(block > 0, "`shared_bytes` (%zu) is more than a block of this function may have", shared_bytes);
+    SET_OPTIONAL(grid_size, (unsigned)grid);
+    *block_size = (unsigned)block;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_function_set_shared_limit(cushim_function function, size_t bytes) {
+    REQUIRE_HANDLE(function);
+    REQUIRE(bytes <= INT_MAX, "`bytes` (%zu) is more than any device has", bytes);
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuFuncSetAttribute, function,
+                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)bytes);
+    if (status == CUSHIM_ERROR_INVALID_VALUE)
+        return cushim_add_detail(status, "`bytes` (%zu) is more than this device has", bytes);
+    return status;
+}
+
+static unsigned or_one(unsigned value) {
+    return value ? value : 1;
+}
+
+cushim_status cushim_launch(cushim_function function, const cushim_launch_options *options,
+                            cushim_stream stream) {
+    REQUIRE_HANDLE(function);
+    REQUIRE_POINTER(options);
+    cushim_launch_options copy;
+    if (options->struct_size != sizeof copy) {
+        TRY(cushim_struct_read(__func__, &copy, options, SIZE_THROUGH(cushim_launch_options, arguments),
+                               sizeof copy));
+        options = &copy;
+    }
+    cushim_dim grid = {options->grid.x, or_one(options->grid.y), or_one(options->grid.z)};
+    cushim_dim block = {options->block.x, or_one(options->block.y), or_one(options->block.z)};
+    REQUIRE(grid.x, "`grid.x` is 0");
+    REQUIRE(block.x, "`block.x` is 0");
+    REQUIRE(options->shared_bytes <= UINT_MAX, "`shared_bytes` (%zu) is more than any device has",
+            options->shared_bytes);
+    cushim_status status;
+    CALL_IN_CONTEXT(status, __func__, cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y,
+                    block.z, (unsigned)options->shared_bytes, stream, options->arguments, NULL);
+    if (status == CUSHIM_ERROR_INVALID_VALUE || status == CUSHIM_ERROR_LAUNCH_OUT_OF_RESOURCES)
+        return cushim_add_detail(
+            status, "check `grid` (%u, %u, %u), `block` (%u, %u, %u), `shared_bytes` (%zu) and `arguments`",
+            grid.x, grid.y, grid.z, block.x, block.y, block.z, options->shared_bytes);
+    return status;
+}

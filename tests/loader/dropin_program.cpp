@@ -1,0 +1,1 @@
+#include "dropin_program.c" /* NOLINT(bugprone-suspicious-include) */

@@ -1,0 +1,44 @@
+instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
+test_env = environment({
+  'CUSHIM_TEST_BUILD': meson.project_build_root(),
+  'CUSHIM_TEST_INSTRUMENTED': instrumented ? '1' : '',
+  'PYTHONPATH': meson.current_source_dir() / 'support',
+  'PYTHONDONTWRITEBYTECODE': '1',
+})
+cmocka_dep = dependency('cmocka', required: get_option('tests'), allow_fallback: true, disabler: true)
+test_dep = declare_dependency(include_directories: 'support', dependencies: cmocka_dep)
+
+# The loader and the drop-in
+
+fakes = {}
+foreach kind, arguments : {'driver': [], 'stub': ['-DSTUB'], 'impostor': ['-DIMPOSTOR']}
+  fakes += {kind: shared_module('fake-' + kind, 'loader/fake_driver.c', c_args: arguments,
+    link_args: kind == 'driver' ? [] : ['-Wl,-soname,libcuda.so.1'])}
+endforeach
+
+wrap_open = ['-Wl,--wrap=cushim_system_open']
+static_dropin = [dropin_objects_dep, static_dep]
+executable('scenarios', 'loader/scenarios.c', dependencies: [dropin_objects_dep, internal_dep], link_args: wrap_open)
+if not instrumented and cc.has_link_argument('-fsanitize=address')
+  executable('scenarios-asan', 'loader/scenarios.c', dependencies: [dropin_objects_dep, internal_dep],
+    link_args: wrap_open + ['-fsanitize=address'])
+endif
+
+program = files('loader/dropin_program.c')
+executable('dropin-c', program, dependencies: static_dropin, export_dynamic: true)
+executable('dropin-ptds', program, dependencies: static_dropin, export_dynamic: true,
+  c_args: '-DCUDA_API_PER_THREAD_DEFAULT_STREAM')
+executable('dropin-shared', program, dependencies: cushim_dropin_dep, export_dynamic: true)
+executable('dropin-baseline', program, dependencies: cuda_headers_dep, export_dynamic: true,
+  link_args: ['-Wl,--unresolved-symbols=ignore-all'], override_options: ['b_lundef=false'])
+have_cpp = add_languages('cpp', required: false, native: false)
+if have_cpp
+  executable('dropin-cpp', 'loader/dropin_program.cpp', dependencies: static_dropin, export_dynamic: true)
+endif
+
+test('table', executable('test_table', 'loader/test_table.c', lists, include_directories: loader_include,
+  dependencies: [test_dep, cushim_dropin_dep]))
+
+foreach script : ['loader/test_dropin', 'loader/test_generator', 'loader/test_loading', 'examples/test_histogram']
+  test(script.split('/test_')[1], python, args: files(script + '.py'), env: test_env, timeout: 300)
+endforeach

@@ -1,0 +1,38 @@
+"""What the process-level tests share. Meson passes the build folder in CUSHIM_TEST_BUILD."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CUSHIM_TEST_BUILD", SOURCE / "build")).resolve()
+CUSHIM = BUILD / "cushim"
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+
+    def run_program(self, *command, status=0, stdin=None, cwd=None, **variables):
+        """Runs with no inherited setting, and checks the exit status unless `status` is None."""
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("CUSHIM_", "CUDA_", "CONDA_", "LD_LIBRARY_PATH"))
+        }
+        result = subprocess.run(
+            [os.fspath(word) for word in command],
+            env=inherited | {name: str(value) for name, value in variables.items()},
+            input=stdin or "",
+            cwd=cwd,
+            capture_output=True,
+            errors="surrogateescape",
+            timeout=240,
+        )
+        if status is not None:
+            self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
