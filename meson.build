@@ -13,8 +13,8 @@ subdir('include/cushim')
 subdir('src')
 
 # Here, and not in src/cli, so that the command lies at the top of the build folder.
-cushim_command = executable('cushim', cli_sources, c_args: cli_args,
-  dependencies: [internal_dep, dropin_objects_dep], install: standalone)
+cushim_command = executable('cushim', cli_sources, c_args: cli_args, link_depends: mock_driver,
+  dependencies: [dropin_objects_dep, static_mock_dep, internal_dep], install: standalone)
 meson.override_find_program('cushim', cushim_command)
 
 want_tests = get_option('tests').enabled() or (get_option('tests').auto() and standalone)

@@ -61,30 +61,30 @@ static const char kernel_ptx[] = ".version 6.0\n"
     } while (0)
 
 /* While one lane's chunk is on its way, the file is read into the other's. */
-typedef struct {
+struct lane {
     void *host;
     cushim_ptr device;
     cushim_event uploaded; /* `host` may be filled again */
     cushim_event counted;  /* `device` may be filled again */
-} lane;
+};
 
-typedef struct {
+struct gpu {
     cushim_module module;
     cushim_function kernel;
     cushim_stream copies;
     cushim_stream kernels;
     cushim_ptr counts;
-    lane lanes[LANES];
-} gpu;
+    struct lane lanes[LANES];
+};
 
-static bool gpu_open(gpu *gpu) {
+static bool gpu_open(struct gpu *gpu) {
     TRY(cushim_module_load(&gpu->module, kernel_ptx));
     TRY(cushim_module_get_function(gpu->module, &gpu->kernel, "histogram"));
     TRY(cushim_stream_create(&gpu->copies, CUSHIM_STREAM_NON_BLOCKING));
     TRY(cushim_stream_create(&gpu->kernels, CUSHIM_STREAM_NON_BLOCKING));
     TRY(CUSHIM_ALLOC(uint64_t, &gpu->counts, VALUES));
     TRY(CUSHIM_FILL(uint64_t, gpu->counts, 0, VALUES));
-    for (lane *lane = gpu->lanes; lane < gpu->lanes + LANES; lane++) {
+    for (struct lane *lane = gpu->lanes; lane < gpu->lanes + LANES; lane++) {
         TRY(cushim_host_alloc(&lane->host, CHUNK_BYTES, 0));
         TRY(cushim_alloc(&lane->device, CHUNK_BYTES));
         TRY(cushim_event_create(&lane->uploaded, CUSHIM_EVENT_DISABLE_TIMING));
@@ -93,10 +93,10 @@ static bool gpu_open(gpu *gpu) {
     return true;
 }
 
-static void gpu_close(gpu *gpu) {
+static void gpu_close(struct gpu *gpu) {
     if (gpu->kernels)
         cushim_context_synchronize();
-    for (lane *lane = gpu->lanes; lane < gpu->lanes + LANES; lane++) {
+    for (struct lane *lane = gpu->lanes; lane < gpu->lanes + LANES; lane++) {
         cushim_event_destroy(lane->counted);
         cushim_event_destroy(lane->uploaded);
         cushim_free(lane->device);
@@ -108,9 +108,9 @@ static void gpu_close(gpu *gpu) {
     cushim_module_unload(gpu->module);
 }
 
-static bool gpu_count(gpu *gpu, FILE *file, uint64_t counts[VALUES], int *read_error) {
+static bool gpu_count(struct gpu *gpu, FILE *file, uint64_t counts[VALUES], int *read_error) {
     for (size_t chunk = 0; !feof(file); chunk++) {
-        lane *lane = &gpu->lanes[chunk % LANES];
+        struct lane *lane = &gpu->lanes[chunk % LANES];
         TRY(cushim_event_synchronize(lane->uploaded));
         uint32_t length = (uint32_t)fread(lane->host, 1, CHUNK_BYTES, file);
         if (ferror(file)) {
@@ -148,7 +148,7 @@ static int cpu_count(FILE *file, uint64_t counts[VALUES]) {
 }
 
 static int count(FILE *file, uint64_t counts[VALUES]) {
-    gpu gpu = {0};
+    struct gpu gpu = {0};
     int error = 0;
     bool started = cushim_available() && gpu_open(&gpu);
     bool finished = started && gpu_count(&gpu, file, counts, &error);

@@ -1,2 +1,3 @@
 # Linked statically, so that each runs wherever it is copied.
 histogram = executable('histogram', 'histogram.c', dependencies: static_dep)
+example_kernels = shared_module('example-kernels', 'kernels.c', dependencies: [headers_dep, cuda_headers_dep])

@@ -2,7 +2,7 @@
 #ifndef CUSHIM_LOADER_ACTIVE_H
 #define CUSHIM_LOADER_ACTIVE_H
 
-#include "search.h"
+#include "driver_search.h"
 #include "table.h"
 
 #include <stdatomic.h>

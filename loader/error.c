@@ -2,6 +2,8 @@
 
 #include "entries.h"
 
+#include <cushim/driver.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +23,10 @@ cushim_status cushim_fail(cushim_status status, const char *call, const char *fo
     va_end(arguments);
     cushim_error_restore(text);
     return status;
+}
+
+cushim_status cushim_set_last_error(cushim_status status, const char *call, const char *text) {
+    return cushim_fail(status, call ? call : "", "%s", text ? text : "");
 }
 
 void cushim_error_save(char saved[ERROR_TEXT_SIZE]) {
@@ -49,37 +55,17 @@ bool cushim_status_is_context_dead(cushim_status status) {
            cushim_result_is_sticky(status);
 }
 
-static size_t stated_size(const void *theirs) {
-    size_t size;
-    memcpy(&size, theirs, sizeof size);
-    return size;
-}
-
-static cushim_status check_size(const char *call, size_t stated, size_t least) {
-    REQUIRE_AS(call, stated >= least && stated <= STRUCT_SIZE_LIMIT,
-               "`struct_size` is %zu; set the struct up with its initialiser macro", stated);
-    return CUSHIM_OK;
-}
-
 cushim_status cushim_struct_read(const char *call, void *ours, const void *theirs, size_t least,
                                  size_t size) {
-    memset(ours, 0, size);
-    if (!theirs)
-        return CUSHIM_OK;
-    size_t stated = stated_size(theirs);
-    TRY(check_size(call, stated, least));
-    for (size_t at = size; at < stated; at++)
-        if (((const char *)theirs)[at])
-            return cushim_fail(CUSHIM_ERROR_NOT_SUPPORTED, call,
-                               "the struct sets a field of a newer cushim; upgrade the library");
-    memcpy(ours, theirs, stated < size ? stated : size);
-    return CUSHIM_OK;
+    const char *problem;
+    cushim_status status = cushim_struct_copy(ours, theirs, least, size, &problem);
+    return status == CUSHIM_OK ? status : cushim_fail(status, call, "%s", problem);
 }
 
 cushim_status cushim_struct_clear(const char *call, void *theirs, size_t least) {
     REQUIRE_AS(call, theirs, "`out` is null");
     size_t stated = stated_size(theirs);
-    TRY(check_size(call, stated, least));
+    REQUIRE_AS(call, is_plausible_size(stated, least), UNSIZED_TEXT);
     memset((char *)theirs + sizeof stated, 0, stated - sizeof stated);
     return CUSHIM_OK;
 }

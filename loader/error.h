@@ -2,7 +2,7 @@
 #ifndef CUSHIM_LOADER_ERROR_H
 #define CUSHIM_LOADER_ERROR_H
 
-#include <cushim/status.h>
+#include "sized.h"
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -38,12 +38,7 @@ void cushim_error_restore(const char saved[ERROR_TEXT_SIZE]);
             return tried;                                                                                    \
     } while (0)
 
-/* A struct that starts with struct_size may come from a program built against another release.
- * `least` is the struct's size in the first release that had it; `size` is its size in this one. */
-enum { STRUCT_SIZE_LIMIT = 4096 };
-
-/* Copies the caller's struct, if any, over `ours`, and zeroes the rest. Refuses one that sets fields
- * which this release does not know. */
+/* cushim_struct_copy(), with the problem as the last error. */
 cushim_status cushim_struct_read(const char *call, void *ours, const void *theirs, size_t least, size_t size);
 
 /* Checks the caller's output struct, and zeroes all but its struct_size. */
@@ -51,8 +46,5 @@ cushim_status cushim_struct_clear(const char *call, void *theirs, size_t least);
 
 /* Fills a struct that cushim_struct_clear() accepted, as far as it reaches. */
 void cushim_struct_write(void *theirs, const void *ours, size_t size);
-
-/* For `least`: the size of a struct up to and including a member. */
-#define SIZE_THROUGH(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 
 #endif

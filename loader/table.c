@@ -83,7 +83,7 @@ static cushim_status allocate(const char *call, cushim_driver **out, const void 
     REQUIRE_AS(call, out, "`out` is null");
     *out = NULL;
     REQUIRE_AS(call, input, "`%s` is null", input_name);
-    *out = malloc(sizeof(slot_table));
+    *out = malloc(sizeof **out);
     if (*out)
         return CUSHIM_OK;
     cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, call, "no host memory for a table");

@@ -55,8 +55,7 @@ cushim_status cushim_context_get_primary_state(int ordinal, unsigned *flags, boo
     int found_active;
     TRY(cushim_device_of(__func__, &device, ordinal));
     TRY(CALL(__func__, cuDevicePrimaryCtxGetState, device, &found_flags, &found_active));
-    /* The driver adds this one by itself, and refuses it when it is passed back. */
-    SET_OPTIONAL(flags, found_flags & ~(unsigned)CU_CTX_MAP_HOST);
+    SET_OPTIONAL(flags, found_flags);
     SET_OPTIONAL(active, found_active);
     return CUSHIM_OK;
 }

@@ -31,8 +31,8 @@ cushim_status cushim_managed_attach_async(cushim_ptr ptr, cushim_attach attach, 
     unsigned flags = attach ? attach : CUSHIM_ATTACH_SINGLE;
     REQUIRE(flags == CUSHIM_ATTACH_SINGLE || flags == CUSHIM_ATTACH_GLOBAL || flags == CUSHIM_ATTACH_HOST,
             "`attach` is 0x%x, not CUSHIM_ATTACH_SINGLE, _GLOBAL or _HOST", flags);
-    REQUIRE(flags != CUSHIM_ATTACH_SINGLE || (stream && stream != CU_STREAM_LEGACY),
-            "`stream` is the legacy stream, to which CUSHIM_ATTACH_SINGLE cannot attach");
+    REQUIRE(flags != CUSHIM_ATTACH_SINGLE || stream,
+            "`stream` is null, to which CUSHIM_ATTACH_SINGLE cannot attach");
     REQUIRE_POINTER(ptr);
     cushim_status status;
     CALL_IN_CONTEXT(status, __func__, cuStreamAttachMemAsync, stream, ptr, 0, flags);

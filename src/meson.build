@@ -39,6 +39,7 @@ meson.override_dependency('cushim-dropin', cushim_dropin_dep)
 static_dep = declare_dependency(link_with: cushim_static, dependencies: headers_dep)
 internal_dep = declare_dependency(link_with: cushim_static, dependencies: private_dep)
 
+subdir('mock')
 subdir('cli')
 
 if standalone
@@ -47,4 +48,6 @@ if standalone
     libraries: ['-L${libdir}', '-lcushim'], libraries_private: ['-pthread', '-ldl'])
   pkgconfig.generate(name: 'cushim-dropin', description: 'Link in place of -lcuda',
     libraries: ['-L${libdir}', '-lcushim-dropin'], requires: 'cushim', extra_cflags: cuda_cflags)
+  pkgconfig.generate(name: 'cushim-mock', description: 'A mock of the CUDA driver, as a function table',
+    libraries: ['-L${libdir}', '-lcushim-mock'], requires: 'cushim', extra_cflags: cuda_cflags)
 endif

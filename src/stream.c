@@ -106,7 +106,8 @@ static cushim_status queue_value(const char *call, unsigned slot, unsigned older
     if (status == CUSHIM_ERROR_NOT_SUPPORTED && (flags & CUSHIM_WAIT_FLUSH))
         return cushim_add_detail(status, "`flags` has CUSHIM_WAIT_FLUSH, which this device cannot do");
     if (status == CUSHIM_ERROR_INVALID_VALUE)
-        return cushim_add_detail(status, "is 0x%llx in device or pinned memory?", ptr);
+        return cushim_add_detail(
+            status, "0x%llx must be in device or pinned memory, not managed or stream-ordered", ptr);
     return status;
 }
 

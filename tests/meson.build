@@ -42,3 +42,28 @@ test('table', executable('test_table', 'loader/test_table.c', lists, include_dir
 foreach script : ['loader/test_dropin', 'loader/test_generator', 'loader/test_loading', 'examples/test_histogram']
   test(script.split('/test_')[1], python, args: files(script + '.py'), env: test_env, timeout: 300)
 endforeach
+
+test_kernels = shared_module('test-kernels', 'support/test_kernels.c', dependencies: [headers_dep, cuda_headers_dep])
+
+# The programs that hold the mock to hardware. They use the names of CUDA 13.
+
+if cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', args: '-I' + cuda_include).to_int() >= 13000
+  executable('ask', files('conformance/contexts.c', 'conformance/copies.c', 'conformance/helpers.c',
+    'conformance/ipc.c', 'conformance/main.c', 'conformance/memory.c', 'conformance/modules.c', 'conformance/streams.c'),
+    include_directories: 'support', dependencies: static_dropin)
+endif
+executable('replay', files('differential/calls.c', 'differential/main.c', 'differential/world.c'),
+  include_directories: 'support', dependencies: static_dropin)
+
+# The modules. Each suite runs on the mock under every schedule, or on a GPU: see support/fixture.h.
+
+fixture_dep = declare_dependency(dependencies: [test_dep, cushim_mock_dep, cushim_dropin_dep],
+  link_with: static_library('fixture', 'support/fixture.c', 'support/test_kernels.c',
+    dependencies: [test_dep, headers_dep, cuda_headers_dep]))
+
+foreach suite : []
+  program = executable('test_' + suite, 'modules/test_@0@.c'.format(suite), dependencies: fixture_dep)
+  foreach schedule : ['eager', 'lazy', 'random']
+    test('@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
+  endforeach
+endforeach

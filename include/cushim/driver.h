@@ -73,6 +73,10 @@ CUSHIM_API cushim_status cushim_driver_install(const cushim_driver *table, const
 /* Frees a table. Refuses the installed one and the driver's own. */
 CUSHIM_API cushim_status cushim_driver_destroy(cushim_driver *table);
 
+/* Sets this thread's last error to "call: text" and returns `status`, for code that implements a table or
+ * builds on one. */
+CUSHIM_API cushim_status cushim_set_last_error(cushim_status status, const char *call, const char *text);
+
 CUSHIM_END_DECLS
 
 #endif

@@ -69,7 +69,7 @@ typedef struct cushim_rect {
 } cushim_rect;
 #define CUSHIM_RECT(...) CUSHIM_SIZED(cushim_rect, __VA_ARGS__)
 
-/* Rectangles on the device may interleave, but not share a byte. The driver takes no pitch of 2 GiB
+/* Rectangles on the device may interleave, but not share a byte. A driver may refuse a pitch of 2 GiB
  * or more, so such a rectangle goes a row at a time.
  * Slots: cuMemcpy2DUnaligned_v2, cuStreamSynchronize; for the _async forms, cuMemcpy2DAsync_v2. */
 CUSHIM_API cushim_status cushim_upload_2d(cushim_ptr dst, const void *src, const cushim_rect *rect);

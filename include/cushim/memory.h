@@ -2,7 +2,7 @@
  * bytes succeeds and gives null. typed.h has the forms that count elements.
  *
  * The functions that free work on a thread with no context, and succeed after the driver has shut
- * down. For the first they may also call cuPointerGetAttributes, cuCtxPushCurrent_v2 and
+ * down. Where a driver needs a context for it, they also call cuPointerGetAttributes, cuCtxPushCurrent_v2 and
  * cuCtxPopCurrent_v2. */
 #ifndef CUSHIM_MEMORY_H
 #define CUSHIM_MEMORY_H
@@ -82,7 +82,7 @@ typedef enum cushim_attach {
 /* `attach`: GLOBAL or HOST. Free it with cushim_free(). Slots: cuMemAllocManaged. */
 CUSHIM_API cushim_status cushim_managed_alloc(cushim_ptr *out, size_t bytes, cushim_attach attach);
 
-/* Attaches a whole allocation. `attach`: SINGLE, which needs a stream other than the legacy one,
+/* Attaches a whole allocation. `attach`: SINGLE, which needs a stream that is not null,
  * GLOBAL or HOST. Slots: cuStreamAttachMemAsync. */
 CUSHIM_API cushim_status cushim_managed_attach_async(cushim_ptr ptr, cushim_attach attach,
                                                      cushim_stream stream);

@@ -6,5 +6,5 @@ driver_slots = custom_target(output: 'driver-slots.h', command: generate, depend
   install: true, install_dir: header_dir)
 
 install_headers('base.h', 'context.h', 'cushim.h', 'device.h', 'driver.h', 'event.h', 'loader.h', 'marshal.h',
-  'memory.h', 'module.h', 'status.h', 'stream.h', 'typed.h', subdir: 'cushim')
+  'memory.h', 'mock.h', 'module.h', 'status.h', 'stream.h', 'typed.h', subdir: 'cushim')
 public_include = include_directories('..')

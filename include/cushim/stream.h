@@ -51,7 +51,8 @@ CUSHIM_API cushim_status cushim_stream_get_context(cushim_stream stream, cushim_
 /* A hint, dropped where the driver refuses it: earlier work need not be visible before the value. */
 enum { CUSHIM_WRITE_NO_MEMORY_BARRIER = 0x1 };
 
-/* Writes a value in stream order. `dst` is device or pinned memory, aligned to the value's size.
+/* Writes a value in stream order. `dst` is aligned to the value's size, and in device or pinned memory:
+ * the driver refuses managed and stream-ordered memory.
  * Slots: cuStreamWriteValue32_v2; cuStreamWriteValue64_v2 (before CUDA 11.7, both without _v2). */
 CUSHIM_API cushim_status cushim_stream_write32(cushim_stream stream, cushim_ptr dst, uint32_t value,
                                                unsigned flags);

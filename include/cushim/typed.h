@@ -167,8 +167,8 @@ static inline void cushim_cleanup_host_(void *variable) {
 #define CUSHIM_AUTO_STREAM __attribute__((cleanup(cushim_cleanup_stream_))) cushim_stream
 #define CUSHIM_AUTO_EVENT __attribute__((cleanup(cushim_cleanup_event_))) cushim_event
 #define CUSHIM_AUTO_MODULE __attribute__((cleanup(cushim_cleanup_module_))) cushim_module
-#define CUSHIM_AUTO_HOST(T) __attribute__((cleanup(cushim_cleanup_host_))) T * /* from cushim_host_alloc()   \
-                                                                                */
+/* For memory from cushim_host_alloc(). */
+#define CUSHIM_AUTO_HOST(T) __attribute__((cleanup(cushim_cleanup_host_))) T *
 #endif
 
 /* NOLINTEND(bugprone-macro-parentheses) */

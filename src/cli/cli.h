@@ -9,6 +9,7 @@ enum { EXIT_USAGE = 2 };
 
 /* Each gets the null-terminated arguments after its name, and returns the exit status. */
 int run_info(char **arguments);
+int run_mock(char **arguments);
 int run_bench(char **arguments);
 
 /* Prints the complaint and returns EXIT_USAGE. */

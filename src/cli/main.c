@@ -11,8 +11,18 @@
 static const char help[] =
     "usage: cushim info [--json]\n"
     "         Say whether there is a GPU, and if not, why and what to do. Exits 0 if there is, else 1.\n"
+    "       cushim mock [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+    "         Run a driver-API program, and its children, on a mock GPU. Exits as the program does.\n"
+    "           --devices N            how many GPUs (1)\n"
+    "           --memory SIZE          of each, as 64M or 1.5GiB (80G)\n"
+    "           --driver-version X.Y   hide newer entry points (13.0)\n"
+    "           --schedule NAME        eager, lazy or random (eager)\n"
+    "           --seed N               for the random schedule (0)\n"
+    "           --idle MILLISECONDS    after which held-back work runs (100)\n"
+    "           --kernels LIBRARY      the stand-ins for the program's kernels\n"
+    "           --skip-kernels         let a launch with no stand-in do nothing\n"
     "       cushim bench [--json] [GROUP...]\n"
-    "         Measure cushim against its baselines. Groups: loader. Default: all.\n"
+    "         Measure cushim against its baselines. Groups: loader, mock. Default: all.\n"
     "       cushim --help | --version\n"
     "\n"
     "A wrong call exits 2. Environment: CUSHIM_LIBCUDA=FILE, CUSHIM_DISABLE=1, CUSHIM_LOG=load,calls.\n";
@@ -35,7 +45,7 @@ static int run(char **arguments) {
     static const struct {
         const char *name;
         int (*run)(char **arguments);
-    } commands[] = {{"info", run_info}, {"bench", run_bench}};
+    } commands[] = {{"info", run_info}, {"mock", run_mock}, {"bench", run_bench}};
 
     if (!arguments[0])
         return usage_error("no command was given");

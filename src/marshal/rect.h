@@ -6,7 +6,7 @@
 
 #include <cushim/marshal.h>
 
-/* The driver refuses larger pitches. */
+/* CU_DEVICE_ATTRIBUTE_MAX_PITCH. An H200 takes more, but cuda.h does not promise that. */
 #define PITCH_LIMIT ((size_t)INT32_MAX)
 
 /* One side of a rectangle, with its origin folded into the address. */

@@ -179,7 +179,8 @@ class Lifetime(LoaderCase):
 
     @unittest.skipUnless((HERE / "scenarios-asan").exists(), "built without AddressSanitizer")
     def test_address_sanitizer_is_named_only_when_present(self):
-        self.assertIn("protect_shadow_gap=0", self.with_driver("diagnose", program="scenarios-asan", FAKE_INIT=2).stdout)
+        sanitized = self.with_driver("diagnose", program="scenarios-asan", FAKE_INIT=2)
+        self.assertIn("protect_shadow_gap=0", sanitized.stdout)
         self.assertNotIn("protect_shadow_gap", self.with_driver("diagnose", FAKE_INIT=2).stdout)
 
 

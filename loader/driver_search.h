@@ -1,6 +1,6 @@
 /* Looking for the driver's library. */
-#ifndef CUSHIM_LOADER_SEARCH_H
-#define CUSHIM_LOADER_SEARCH_H
+#ifndef CUSHIM_LOADER_DRIVER_SEARCH_H
+#define CUSHIM_LOADER_DRIVER_SEARCH_H
 
 #include "settings.h"
 

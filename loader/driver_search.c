@@ -1,4 +1,4 @@
-#include "search.h"
+#include "driver_search.h"
 
 #include <cuda.h>
 #include <stdio.h>

@@ -1,0 +1,31 @@
+model_sources = files('context.c', 'copy.c', 'device.c', 'event.c', 'fill.c', 'function.c', 'ipc_memory.c', 'launch.c',
+  'link.c', 'lookup.c', 'managed.c', 'memory.c', 'module.c', 'narrow.c', 'pointer.c', 'pool.c', 'stream.c', 'value.c',
+  'vmm.c')
+mock_settings_sources = files('settings.c', '../text.c')
+mock_sources = model_sources + mock_settings_sources + entries_source + files('address.c', 'engine.c', 'image.c',
+  'instance.c', 'ipc_event.c', 'order.c', 'ptx.c', 'share.c', 'stand_in.c', 'state.c', 'storage.c')
+
+generate_mock = [python, files('generate.py')]
+generated = {'input': model_sources, 'command': generate_mock + ['@OUTPUT@', '@INPUT@'], 'depend_files': toolkit_inputs}
+mock_models = custom_target(output: 'mock-models.h', kwargs: generated)
+mock_entry_points = custom_target(output: 'mock-entry-points.c', kwargs: generated)
+mock_coverage = custom_target(output: 'mock-coverage.md', kwargs: generated)
+run_target('mock-coverage', command: generate_mock + [meson.project_source_root() / 'docs/mock-coverage.md', model_sources])
+
+mock_private_dep = declare_dependency(sources: mock_models, include_directories: '.', dependencies: private_dep)
+mock_core = static_library('cushim-mock-core', mock_sources, dependencies: mock_private_dep, pic: true,
+  gnu_symbol_visibility: 'hidden', build_by_default: standalone)
+subdir('driver')
+
+table_sources = [files('table.c'), mock_entry_points]
+mock_static = static_library('cushim-mock', table_sources, link_whole: mock_core, dependencies: mock_private_dep,
+  build_by_default: standalone, kwargs: static_options)
+mock_library = mock_static
+if want_shared
+  mock_library = shared_library('cushim-mock', table_sources, link_with: [mock_core, cushim_library],
+    dependencies: mock_private_dep, build_by_default: standalone, kwargs: shared_options + {'install': standalone})
+endif
+cushim_mock_dep = declare_dependency(link_with: mock_library, dependencies: [cushim_dep, cuda_headers_dep],
+  version: meson.project_version())
+meson.override_dependency('cushim-mock', cushim_mock_dep)
+static_mock_dep = declare_dependency(link_with: mock_static, dependencies: [static_dep, cuda_headers_dep])

@@ -1,0 +1,117 @@
+#include "settings.h"
+
+#include "text.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define MEMORY_LIMIT ((uint64_t)1 << 40)
+enum { OLDEST_VERSION = 9000, NEWEST_VERSION = 99990, DEFAULT_VERSION = 13000, IDLE_LIMIT = 3600000 };
+
+static bool parse_devices(mock_settings *settings, const char *text) {
+    uint64_t count;
+    bool good = cushim_parse_count(&count, text) && count >= 1 && count <= MOCK_DEVICE_LIMIT;
+    settings->options.devices = (int)count;
+    return good;
+}
+
+static bool parse_memory(mock_settings *settings, const char *text) {
+    uint64_t bytes;
+    bool good = cushim_parse_size(&bytes, text) && bytes >= 1 && bytes <= MEMORY_LIMIT;
+    settings->options.memory_bytes = bytes;
+    return good;
+}
+
+/* "12", "12.2", "12.2.1" or 12020. */
+static bool parse_driver_version(mock_settings *settings, const char *text) {
+    uint64_t parts[3] = {0};
+    for (size_t i = 0;; i++) {
+        char part[16] = "";
+        size_t length = strcspn(text, ".");
+        if (i == 3 || length >= sizeof part || !cushim_parse_count(&parts[i], memcpy(part, text, length)))
+            return false;
+        if (!text[length])
+            break;
+        text += length + 1;
+    }
+    bool numeric = parts[0] >= 1000;
+    if (parts[0] > NEWEST_VERSION || parts[1] > (numeric ? 0 : 99))
+        return false;
+    uint64_t version = numeric ? parts[0] : parts[0] * 1000 + parts[1] * 10;
+    settings->options.driver_version = (int)version;
+    return version >= OLDEST_VERSION && version <= NEWEST_VERSION;
+}
+
+static bool parse_schedule(mock_settings *settings, const char *text) {
+    static const char *const names[] = {"eager", "lazy", "random"};
+    for (int i = 0; i < 3; i++)
+        if (cushim_text_is(text, names[i])) {
+            settings->options.schedule = (cushim_mock_schedule)i;
+            return true;
+        }
+    return false;
+}
+
+static bool parse_seed(mock_settings *settings, const char *text) {
+    return cushim_parse_count(&settings->options.seed, text);
+}
+
+static bool parse_idle(mock_settings *settings, const char *text) {
+    uint64_t milliseconds;
+    bool good = cushim_parse_count(&milliseconds, text) && milliseconds >= 1 && milliseconds <= IDLE_LIMIT;
+    settings->options.idle_milliseconds = (unsigned)milliseconds;
+    return good;
+}
+
+static bool parse_kernels(mock_settings *settings, const char *text) {
+    settings->kernel_library = text;
+    return *text;
+}
+
+static bool parse_skip_kernels(mock_settings *settings, const char *text) {
+    return cushim_parse_boolean(&settings->options.skip_kernels, text);
+}
+
+const mock_setting mock_setting_list[] = {
+    {"--devices", "CUSHIM_MOCK_DEVICES", "a number from 1 to 64", parse_devices},
+    {"--memory", "CUSHIM_MOCK_MEMORY", "a size of up to 1 TiB, such as 64M or 1.5GiB", parse_memory},
+    {"--driver-version", "CUSHIM_MOCK_DRIVER_VERSION", "a CUDA version from 9.0 on, such as 12.2",
+     parse_driver_version},
+    {"--schedule", "CUSHIM_MOCK_SCHEDULE", "eager, lazy or random", parse_schedule},
+    {"--seed", "CUSHIM_MOCK_SEED", "a whole number below 2^64", parse_seed},
+    {"--idle", "CUSHIM_MOCK_IDLE", "milliseconds, from 1 to 3600000", parse_idle},
+    {"--kernels", "CUSHIM_MOCK_KERNELS", "the path of a library", parse_kernels},
+    {"--skip-kernels", "CUSHIM_MOCK_SKIP_KERNELS", NULL, parse_skip_kernels},
+    {0},
+};
+
+const char *mock_options_complete(cushim_mock_options *options) {
+    if (!options->devices)
+        options->devices = 1;
+    if (!options->memory_bytes)
+        options->memory_bytes = (size_t)80 << 30;
+    if (!options->driver_version)
+        options->driver_version = DEFAULT_VERSION;
+    if (!options->idle_milliseconds)
+        options->idle_milliseconds = 100;
+    if (options->devices < 0 || options->devices > MOCK_DEVICE_LIMIT)
+        return "`devices` is not from 1 to 64";
+    if (options->memory_bytes > MEMORY_LIMIT)
+        return "`memory_bytes` is above 1 TiB";
+    if (options->driver_version < OLDEST_VERSION || options->driver_version > NEWEST_VERSION)
+        return "`driver_version` is not from 9000 to 99990; CUDA 12.2 is 12020";
+    if ((unsigned)options->schedule > CUSHIM_MOCK_RANDOM)
+        return "`schedule` is unknown";
+    for (const cushim_mock_kernel *kernel = options->kernels; kernel && kernel->name; kernel++)
+        if (!kernel->run)
+            return "one of the `kernels` has no `run` function";
+    return NULL;
+}
+
+const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const cushim_mock_kernel *kernels = library ? dlsym(library, "cushim_mock_kernels") : NULL;
+    if (!kernels)
+        *error = dlerror();
+    return kernels;
+}

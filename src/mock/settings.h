@@ -1,0 +1,30 @@
+/* The mock's settings as text: the options of `cushim mock`, and the variables that carry them. */
+#ifndef CUSHIM_MOCK_SETTINGS_H
+#define CUSHIM_MOCK_SETTINGS_H
+
+#include <cushim/mock.h>
+
+enum { MOCK_DEVICE_LIMIT = 64 };
+
+typedef struct {
+    cushim_mock_options options;
+    const char *kernel_library;
+} mock_settings;
+
+typedef struct {
+    const char *option;
+    const char *variable;
+    const char *expected; /* null for an option that takes no value */
+    bool (*parse)(mock_settings *settings, const char *text);
+} mock_setting;
+
+/* Ends with a null option. */
+extern const mock_setting mock_setting_list[];
+
+/* Fills in the defaults. Returns what is wrong with the options, or null. */
+const char *mock_options_complete(cushim_mock_options *options);
+
+/* Opens a library of stand-ins, for good. Returns null, and points `error` at the cause, on failure. */
+const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error);
+
+#endif

@@ -1,0 +1,231 @@
+/* Each group forks a peer before either process starts the driver. Only the parent asks. */
+#include "ask.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum { PAGE = 2 * MIB, SHARED_EVENT = CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING };
+
+static int link_end;
+static pid_t peer;
+static struct {
+    CUipcMemHandle memory, second, third;
+    CUipcEventHandle event;
+} * shared;
+
+static void fork_peer(void (*body)(void)) {
+    int ends[2];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    peer = fork();
+    link_end = ends[peer == 0];
+    close(ends[peer != 0]);
+    start();
+    if (peer != 0)
+        return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    body();
+    pause();
+}
+
+/* One byte over the link, with a descriptor unless that is -1. */
+static int pass(ssize_t (*transfer)(int, struct msghdr *, int), int descriptor) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *header = (struct cmsghdr *)control;
+    *header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+    if (descriptor < 0)
+        message.msg_controllen = 0;
+    if (transfer(link_end, &message, 0) != 1)
+        _exit(2);
+    memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
+    return descriptor;
+}
+
+static ssize_t send_message(int socket, struct msghdr *message, int options) {
+    return sendmsg(socket, message, options);
+}
+
+#define TELL() pass(send_message, -1)
+#define AWAIT() pass(recvmsg, 0)
+
+static void kill_peer(void) {
+    kill(peer, SIGKILL);
+    waitpid(peer, NULL, 0);
+}
+
+static const CUmemAllocationProp shareable = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                              .requestedHandleTypes =
+                                                  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                              .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+
+static CUdeviceptr map(CUmemGenericAllocationHandle handle) {
+    CUdeviceptr at;
+    MUST(cuMemAddressReserve(&at, 2 * PAGE, 0, 0, 0));
+    MUST(cuMemMap(at, 2 * PAGE, 0, handle, 0));
+    MUST(cuMemSetAccess(at, 2 * PAGE,
+                        &(CUmemAccessDesc){shareable.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1));
+    return at;
+}
+
+static void export_descriptor(void) {
+    CUmemGenericAllocationHandle handle;
+    MUST(cuMemCreate(&handle, 2 * PAGE, &shareable, 0));
+    MUST(cuMemsetD32(map(handle), 41, PAGE / 2));
+    MUST(cuCtxSynchronize());
+    MUST(cuMemExportToShareableHandle(&number, handle, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
+    pass(send_message, number);
+}
+
+static CUresult import(CUmemGenericAllocationHandle *out, int descriptor) {
+    return cuMemImportFromShareableHandle(out, (void *)(intptr_t)descriptor,
+                                          CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+}
+
+void ask_ipc_descriptors(void) {
+    CUmemGenericAllocationHandle handle = 0;
+    CUmemGenericAllocationHandle own = 0;
+    CUmemAllocationProp found = {0};
+    fork_peer(export_descriptor);
+    int descriptor = AWAIT();
+    kill_peer();
+    ASK(import(&handle, -1));
+    ASK(import(&handle, open("/dev/null", O_RDWR)));
+    ASK(import(&handle, descriptor));
+    close(descriptor);
+    ASK(cuMemGetAllocationPropertiesFromHandle(&found, handle));
+    SAY(found.location.type * 100 + found.location.id * 10 + found.requestedHandleTypes);
+    SAY(word_at(map(handle) + PAGE));
+    ASK(cuMemExportToShareableHandle(&number, handle, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
+    MUST(cuMemCreate(&own, 2 * PAGE, &shareable, 0));
+    ASK(cuMemExportToShareableHandle(&number, own, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 1));
+    ASK(cuMemExportToShareableHandle(&number, own, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
+    SAY(fcntl(number, F_GETFD));
+    ASK(import(&handle, number));
+    SAY(handle == own);
+}
+
+static void export_filled(CUipcMemHandle *out, size_t bytes, unsigned value) {
+    pointer = new_device(bytes);
+    MUST(cuMemsetD32(pointer, value, bytes / 4));
+    MUST(cuCtxSynchronize());
+    MUST(cuIpcGetMemHandle(out, pointer));
+}
+
+static void free_and_export_again(void) {
+    export_filled(&shared->third, 1000, 1);
+    export_filled(&shared->third, 1000, 2);
+    export_filled(&shared->memory, 2 * PAGE, 3);
+    TELL();
+    AWAIT();
+    MUST(cuMemFree(pointer));
+    export_filled(&shared->second, 2 * PAGE, 4);
+    TELL();
+}
+
+void ask_ipc_freed(void) {
+    CUipcMemHandle twice[2];
+    CUipcEventHandle events[2];
+    fork_peer(free_and_export_again);
+    pointer = new_device(4096);
+    MUST(cuIpcGetMemHandle(&twice[0], pointer));
+    MUST(cuIpcGetMemHandle(&twice[1], pointer + 8));
+    SAY(memcmp(&twice[0], &twice[1], sizeof *twice) == 0);
+    event = new_event(SHARED_EVENT);
+    MUST(cuIpcGetEventHandle(&events[0], event));
+    MUST(cuIpcGetEventHandle(&events[1], event));
+    SAY(memcmp(&events[0], &events[1], sizeof *events) == 0);
+    ASK(cuIpcGetMemHandle(NULL, pointer));
+    ASK(cuIpcGetMemHandle(&twice[0], 0));
+    ASK(cuIpcGetEventHandle(NULL, event));
+    AWAIT();
+    ASK(cuIpcOpenMemHandle(NULL, shared->third, 1));
+    ASK(cuIpcOpenMemHandle(&base, shared->third, 0));
+    ASK(cuIpcOpenMemHandle(&base, shared->third, 1));
+    SAY(word_at(base));
+    SAY(attribute_of(base, CU_POINTER_ATTRIBUTE_RANGE_SIZE));
+    SAY(attribute_of(base, CU_POINTER_ATTRIBUTE_CONTEXT) == (long long)primary);
+    SAY(attribute_of(base, CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE));
+    MUST(cuIpcOpenMemHandle(&pointer, shared->memory, 1));
+    TELL();
+    AWAIT();
+    SAY(word_at(pointer));
+    ASK(cuIpcOpenMemHandle(&base, shared->second, 1));
+    SAY(word_at(base));
+    SAY(word_at(pointer));
+    ASK(cuIpcOpenMemHandle(&(CUdeviceptr){0}, shared->memory, 1));
+    stream = new_stream(1);
+    BLOCKS(stream, cuIpcCloseMemHandle(base));
+    MUST(cuCtxSetCurrent(NULL));
+    ASK(cuIpcOpenMemHandle(&base, shared->second, 1));
+    ASK(cuIpcCloseMemHandle(pointer));
+    kill_peer();
+}
+
+static void leave_event_pending(void) {
+    export_filled(&shared->second, PAGE, 5);
+    export_filled(&shared->memory, PAGE, 6);
+    event = new_event(SHARED_EVENT);
+    MUST(cuIpcGetEventHandle(&shared->event, event));
+    stream = new_stream(1);
+    close_gate(stream, 0);
+    MUST(cuEventRecord(event, stream));
+    TELL();
+}
+
+static void ask_about_the_orphan(void) {
+    stream = new_stream(1);
+    ASK(cuEventQuery(event));
+    ASK(cuStreamWaitEvent(stream, event, 0));
+    kill_peer();
+    usleep(300000);
+    ASK(cuEventQuery(event));
+    ASK(settled(stream));
+    SAY(word_at(pointer));
+    CUstream fresh = new_stream(1);
+    ASK(cuEventRecord(event, fresh));
+    ASK(settled(fresh));
+    ASK(cuEventQuery(event));
+    ASK(settled(stream));
+    ASK(cuEventDestroy(event));
+    ASK(settled(stream));
+}
+
+void ask_ipc_exporter_killed(void) {
+    fork_peer(leave_event_pending);
+    AWAIT();
+    MUST(cuIpcOpenMemHandle(&pointer, shared->memory, 1));
+    MUST(cuIpcOpenEventHandle(&event, shared->event));
+    ask_about_the_orphan();
+    ASK(cuIpcOpenMemHandle(&base, shared->second, 1));
+    ASK(cuIpcOpenEventHandle(&event, shared->event));
+    ASK(cuIpcCloseMemHandle(pointer));
+}
+
+static void record_imported_event(void) {
+    AWAIT();
+    MUST(cuIpcOpenEventHandle(&event, shared->event));
+    stream = new_stream(1);
+    close_gate(stream, 0);
+    MUST(cuEventRecord(event, stream));
+    TELL();
+}
+
+void ask_ipc_importer_killed(void) {
+    fork_peer(record_imported_event);
+    export_filled(&shared->memory, PAGE, 7);
+    event = new_event(SHARED_EVENT);
+    MUST(cuIpcGetEventHandle(&shared->event, event));
+    TELL();
+    AWAIT();
+    ask_about_the_orphan();
+}

@@ -1,0 +1,179 @@
+/* replay --record          prints a recording: a line per sequence, with a character per observation
+ *                          and then a hash of them all
+ * replay FILE              compares the driver with a recording, and shows each sequence's first difference
+ */
+#include "differential.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SEQUENCES = 200, STEPS = 220, LINE_SIZE = 8192 };
+#define HASH_START 0xcbf29ce484222325U
+
+static const struct {
+    char mark;
+    CUresult result;
+} marks[] = {{'.', CUDA_SUCCESS},
+             {'V', CUDA_ERROR_INVALID_VALUE},
+             {'C', CUDA_ERROR_INVALID_CONTEXT},
+             {'H', CUDA_ERROR_INVALID_HANDLE},
+             {'F', CUDA_ERROR_NOT_FOUND},
+             {'R', CUDA_ERROR_NOT_READY},
+             {'S', CUDA_ERROR_NOT_SUPPORTED},
+             {'D', CUDA_ERROR_INVALID_DEVICE},
+             {'A', CUDA_ERROR_ILLEGAL_ADDRESS},
+             {'U', CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED},
+             {'P', CUDA_ERROR_NOT_PERMITTED}};
+
+uint64_t seed;
+static int sequence;
+static char expected[LINE_SIZE];
+static char line[LINE_SIZE];
+static size_t length;
+static uint64_t line_hash;
+static bool differs;
+static long calls;
+static char description[512];
+
+void describe(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(description, sizeof description, format, arguments);
+    va_end(arguments);
+}
+
+static uint64_t hashed(uint64_t hash, const void *data, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+    return hash;
+}
+
+static void note(const char *what, char mark, uint64_t value) {
+    if (length + 32 > sizeof line)
+        abort();
+    if (*expected && !differs && expected[length] != mark) {
+        printf("sequence %d, observation %zu: recorded %c, now %c: %s; %s\n", sequence, length,
+               expected[length], mark, what, description);
+        differs = true;
+    }
+    line[length++] = mark;
+    line_hash = hashed(line_hash, &value, sizeof value);
+}
+
+/* While recording: what outlives a process that crashes. */
+static struct {
+    int sequence;
+    size_t position;
+    bool in_call;
+    bool careful; /* wait after each call, to see which one it is that faults */
+    char crashes[LINE_SIZE];
+    char what[1024];
+} * progress;
+
+bool is_safe(const char *call) {
+    if ((progress ? progress->crashes : expected)[length] == 'X') {
+        note(call, 'X', 0);
+        return false;
+    }
+    if (progress) {
+        progress->position = length;
+        progress->in_call = true;
+        snprintf(progress->what, sizeof progress->what, "%s; %s", call, description);
+    }
+    return true;
+}
+
+bool observe_result(const char *call, CUresult result) {
+    char mark = '?';
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (marks[i].result == result)
+            mark = marks[i].mark;
+    calls++;
+    if (progress &&
+        cushim_status_is_context_dead((cushim_status)(progress->careful ? cuCtxSynchronize() : result)))
+        _exit(1);
+    if (progress)
+        progress->in_call = false;
+    note(call, mark, result);
+    return result == CUDA_SUCCESS;
+}
+
+void observe_data(const char *what, const void *data, size_t bytes) {
+    uint64_t hash = hashed(HASH_START, data, bytes);
+    note(what, (char)('a' + hash % 26), hash);
+}
+
+static void run_sequence(void) {
+    seed = (uint64_t)sequence;
+    length = 0;
+    line_hash = HASH_START;
+    differs = false;
+    world_fill();
+    for (int step = 0; step < STEPS; step++)
+        random_step();
+    world_clear();
+    snprintf(line + length, sizeof line - length, " %016" PRIx64 "\n", line_hash);
+}
+
+static void record_the_rest(void) {
+    world_start();
+    for (sequence = progress->sequence; sequence < SEQUENCES; progress->sequence = ++sequence) {
+        run_sequence();
+        fputs(line, stdout);
+        memset(progress->crashes, 0, LINE_SIZE);
+        progress->careful = false;
+    }
+    exit(0);
+}
+
+static int record(void) {
+    progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    for (int status; progress != MAP_FAILED;) {
+        if (fork() == 0)
+            record_the_rest();
+        if (wait(&status) < 0 || status == 0)
+            return progress->sequence != SEQUENCES;
+        if (progress->careful) {
+            fprintf(stderr, "sequence %d: status %d %s %s\n", progress->sequence, status,
+                    progress->in_call ? "in" : "after", progress->what);
+            if (!progress->in_call)
+                return 1;
+            progress->crashes[progress->position] = 'X';
+        }
+        progress->careful = true;
+        progress->in_call = false;
+    }
+    return 1;
+}
+
+static int replay(FILE *recording) {
+    world_start();
+    int different = 0;
+    for (sequence = 0; sequence < SEQUENCES; sequence++) {
+        memset(expected, 0, sizeof expected);
+        if (!fgets(expected, sizeof expected, recording))
+            expected[0] = '!';
+        run_sequence();
+        different += strcmp(line, expected) != 0;
+    }
+    fclose(recording);
+    printf("%ld calls in %d sequences, of which %d differ\n", calls, SEQUENCES, different);
+    return different != 0;
+}
+
+int main(int argc, char **argv) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (argc == 2 && strcmp(argv[1], "--record") == 0)
+        return record();
+    FILE *recording = argc == 2 ? fopen(argv[1], "r") : NULL;
+    if (recording)
+        return replay(recording);
+    fputs("usage: replay --record | replay RECORDING\n", stderr);
+    return 2;
+}
