@@ -61,9 +61,35 @@ fixture_dep = declare_dependency(dependencies: [test_dep, cushim_mock_dep, cushi
   link_with: static_library('fixture', 'support/fixture.c', 'support/test_kernels.c',
     dependencies: [test_dep, headers_dep, cuda_headers_dep]))
 
-foreach suite : []
+images = []
+nvcc = find_program('nvcc', required: false, native: true)
+if nvcc.found()
+  foreach name, options : {'kernels.cubin': ['-cubin'], 'kernels.fatbin': ['-fatbin', '--no-compress'],
+                           'kernels-compressed.fatbin': ['-fatbin', '-Xfatbin=-compress-all']}
+    images += custom_target(input: 'support/kernels.cu', output: name, build_by_default: false,
+      command: [nvcc, '-arch=sm_90', '-allow-unsupported-compiler', options, '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+endif
+
+foreach suite : ['context', 'marshal', 'memory', 'module', 'stream']
   program = executable('test_' + suite, 'modules/test_@0@.c'.format(suite), dependencies: fixture_dep)
   foreach schedule : ['eager', 'lazy', 'random']
-    test('@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
+    test('@0@-@1@'.format(suite, schedule), program, args: suite == 'module' ? images : [],
+      env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
   endforeach
+endforeach
+
+test('one-slot', executable('test_one_slot', '../examples/test_one_slot.c', dependencies: [cmocka_dep, cushim_mock_dep]))
+if have_cpp
+  test('typed-cpp', executable('typed-cpp', 'modules/typed.cpp', dependencies: cushim_mock_dep,
+    override_options: ['cpp_std=c++17']))
+endif
+test('surface', python, args: files('modules/test_surface.py'), env: test_env)
+
+# The mock
+
+test('mock', executable('test_mock', 'mock/test_mock.c', dependencies: fixture_dep), timeout: 120)
+test('command', python, args: files('mock/test_command.py'), env: test_env, depends: mock_coverage, timeout: 300)
+foreach schedule : ['eager', 'lazy', 'random']
+  test('hardware-' + schedule, python, args: [files('mock/test_hardware.py'), schedule], env: test_env, timeout: 300)
 endforeach

@@ -53,7 +53,8 @@ enum { CUSHIM_WRITE_NO_MEMORY_BARRIER = 0x1 };
 
 /* Writes a value in stream order. `dst` is aligned to the value's size, and in device or pinned memory:
  * the driver refuses managed and stream-ordered memory.
- * Slots: cuStreamWriteValue32_v2; cuStreamWriteValue64_v2 (before CUDA 11.7, both without _v2). */
+ * Slots: cuStreamWriteValue32_v2; cuStreamWriteValue64_v2 (before CUDA 11.7, cuStreamWriteValue32;
+ * cuStreamWriteValue64). */
 CUSHIM_API cushim_status cushim_stream_write32(cushim_stream stream, cushim_ptr dst, uint32_t value,
                                                unsigned flags);
 CUSHIM_API cushim_status cushim_stream_write64(cushim_stream stream, cushim_ptr dst, uint64_t value,
@@ -69,7 +70,8 @@ enum {
 };
 
 /* Holds later work until the word at `src` meets the condition.
- * Slots: cuStreamWaitValue32_v2; cuStreamWaitValue64_v2 (before CUDA 11.7, both without _v2). */
+ * Slots: cuStreamWaitValue32_v2; cuStreamWaitValue64_v2 (before CUDA 11.7, cuStreamWaitValue32;
+ * cuStreamWaitValue64). */
 CUSHIM_API cushim_status cushim_stream_wait32(cushim_stream stream, cushim_ptr src, uint32_t value,
                                               unsigned flags);
 CUSHIM_API cushim_status cushim_stream_wait64(cushim_stream stream, cushim_ptr src, uint64_t value,

@@ -13,7 +13,7 @@
 static const struct {
     const char *name;
     void (*run)(void);
-} groups[] = {{"loader", bench_loader}, {"mock", bench_mock}};
+} groups[] = {{"loader", bench_loader}, {"modules", bench_modules}, {"mock", bench_mock}};
 enum { GROUP_COUNT = sizeof groups / sizeof *groups };
 
 static bool json;

@@ -31,6 +31,7 @@ void bench_compare(const char *name, bench_loop loop, const char *baseline, benc
 
 /* The groups. Each runs in a process of its own. */
 void bench_loader(void);
+void bench_modules(void);
 void bench_mock(void);
 
 #endif

@@ -22,7 +22,7 @@ static const char help[] =
     "           --kernels LIBRARY      the stand-ins for the program's kernels\n"
     "           --skip-kernels         let a launch with no stand-in do nothing\n"
     "       cushim bench [--json] [GROUP...]\n"
-    "         Measure cushim against its baselines. Groups: loader, mock. Default: all.\n"
+    "         Measure cushim against its baselines. Groups: loader, modules, mock. Default: all.\n"
     "       cushim --help | --version\n"
     "\n"
     "A wrong call exits 2. Environment: CUSHIM_LIBCUDA=FILE, CUSHIM_DISABLE=1, CUSHIM_LOG=load,calls.\n";

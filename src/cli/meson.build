@@ -1,4 +1,4 @@
-cli_sources = files('bench.c', 'bench_loader.c', 'bench_mock.c', 'info.c', '../json.c', 'locate.c', 'main.c',
+cli_sources = files('bench.c', 'bench_loader.c', 'bench_mock.c', 'bench_modules.c', 'info.c', '../json.c', 'locate.c', 'main.c',
   'mock.c')
 
 # From the installed command to its private folder, so that an install can be moved.

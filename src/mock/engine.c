@@ -16,6 +16,7 @@ static struct {
     uint64_t random;
     bool stopping;
     bool flushing;
+    bool paused; /* a thread waits for one job, and will carry on afterwards */
     bool in_callback;
     unsigned polled; /* queued operations that need the monitor's attention */
 
@@ -201,8 +202,10 @@ static void hand_over(mock_op *op) {
     if (mock.options.schedule != CUSHIM_MOCK_RANDOM)
         return;
     mock_op_hold(op);
+    engine.paused = true;
     for (uint64_t end = mock_now() + PATIENCE_NS; !op->done && mock_now() < end;)
         await_progress(PATIENCE_NS);
+    engine.paused = false;
     mock_op_drop(op);
 }
 
@@ -280,6 +283,8 @@ static void *monitor(void *unused) {
 }
 
 void mock_advance(void) {
+    if (engine.paused)
+        return;
     for (mock_stream *stream; !engine.stopping && (stream = pick());) {
         mock_op *op = stream->head;
         bool runs = !is_skipped(op) && op->type->run;

@@ -18,9 +18,9 @@
 /* fail_msg() does not return, which abort() tells the static analyser. */
 #define assert_status(expression, expected)                                                                  \
     do {                                                                                                     \
-        cushim_status got = (cushim_status)(expression);                                                     \
-        if (got != (cushim_status)(expected)) {                                                              \
-            fail_msg("%s gave %s, not %s; last error: %s", #expression, cushim_status_name(got),             \
+        cushim_status actual_status = (cushim_status)(expression);                                           \
+        if (actual_status != (cushim_status)(expected)) {                                                    \
+            fail_msg("%s gave %s, not %s; last error: %s", #expression, cushim_status_name(actual_status),   \
                      cushim_status_name(expected), cushim_last_error());                                     \
             abort();                                                                                         \
         }                                                                                                    \

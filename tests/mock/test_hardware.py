@@ -1,0 +1,35 @@
+"""Holds the mock to what a real GPU answered. The argument is the schedule, or "real" for a GPU."""
+
+import re
+import sys
+import unittest
+
+from harness import BUILD, CUSHIM, SOURCE, Case
+
+SCHEDULE = sys.argv.pop(1)
+
+
+class Hardware(Case):
+    def on_driver(self, *command):
+        mock = [CUSHIM, "mock", "--kernels", BUILD / "tests/libtest-kernels.so", "--schedule", SCHEDULE, "--"]
+        return self.run_program(*([] if SCHEDULE == "real" else mock), *command).stdout
+
+    @unittest.skipUnless((BUILD / "tests/ask").exists(), "the questions need the headers of CUDA 13")
+    def test_conformance(self):
+        recorded = (SOURCE / "tests/conformance/answers.txt").read_text().splitlines()
+        answers = self.on_driver(BUILD / "tests/ask").splitlines()
+        self.assertEqual(len(answers), len(recorded))
+        for expected, answer in zip(recorded, answers):
+            with self.subTest(expected):
+                # Where the driver crashes, the mock gives an error.
+                if expected.endswith("= crash") and SCHEDULE != "real":
+                    expected = expected.replace("= crash", "= INVALID_VALUE")
+                self.assertEqual(answer, expected)
+
+    def test_differential(self):
+        summary = self.on_driver(BUILD / "tests/replay", SOURCE / "tests/differential/recording.txt")
+        self.assertGreater(int(re.fullmatch(r"(\d+) calls .* of which 0 differ\n", summary)[1]), 100000)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,85 @@
+"""Properties of the whole public surface, read from the headers and the built library."""
+
+import ctypes
+import os
+import re
+import struct
+import unittest
+
+from harness import BUILD, SOURCE, Case
+
+HEADERS = "".join(path.read_text() for path in sorted((SOURCE / "include/cushim").glob("*.h")) if path.name != "mock.h")
+PROTOTYPES = {
+    name: (result.strip(), [] if parameters == "void" else parameters.split(","))
+    for result, name, parameters in re.findall(r"^CUSHIM_API ([\w *]+?)(cushim_\w+)\((.*?)\);", HEADERS, re.M | re.S)
+}
+LIBRARY = BUILD / "src/libcushim.so"
+CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 0)
+
+# These need no GPU, and have tests of their own.
+INDEPENDENT = re.compile(r"cushim_(driver_|load$|diagnose$|uuid_format$|set_last_error$)")
+
+
+def plausible(parameter, index):
+    """An argument that passes cushim's own checks, so that the call gets as far as the driver."""
+    if "_fn " in parameter:
+        return CALLBACK
+    if "cushim_rect" in parameter:
+        return ctypes.create_string_buffer(struct.pack("10Q", 80, 1, 8, 1, 0, 0, 0, 0, 0, 0))
+    if "cushim_launch_options" in parameter:
+        return ctypes.create_string_buffer(struct.pack("Q6I2Q", 48, 1, 1, 1, 1, 1, 1, 0, 0))
+    if "*" in parameter or "[" in parameter:
+        return ctypes.create_string_buffer(struct.pack("Q", 512), 4096)
+    if re.search("cushim_(ptr|stream|event|context|module|function) ", parameter):
+        return ctypes.c_uint64(4096 * (index + 1))
+    return ctypes.c_uint64(8 if "size_t" in parameter else int("cushim_advice" in parameter))
+
+
+@unittest.skipIf(os.environ.get("CUSHIM_TEST_INSTRUMENTED"), "Python cannot load a sanitized library")
+class Surface(Case):
+    def test_the_library_exports_what_the_headers_declare(self):
+        exported = re.findall(r" T (\S+)", self.run_program("nm", "-D", "--defined-only", LIBRARY).stdout)
+        self.assertEqual(set(exported), set(PROTOTYPES))
+
+    def test_with_no_driver_every_function_fails_cleanly(self):
+        os.environ["CUSHIM_LIBCUDA"] = "/absent"
+        library = ctypes.CDLL(str(LIBRARY))
+        library.cushim_last_error.restype = ctypes.c_char_p
+        reached_the_driver = 0
+        for name, (result, parameters) in PROTOTYPES.items():
+            with self.subTest(name):
+                function = getattr(library, name)
+                status = function(*(ctypes.c_uint64(0) for _ in parameters))
+                if result != "cushim_status" or INDEPENDENT.match(name):
+                    continue
+                if status:
+                    self.assertTrue(library.cushim_last_error().startswith(name.encode() + b":"))
+                if re.match("cushim_(ipc|channel|shareable)", name):
+                    continue  # Their handles cannot be made up.
+                self.assertEqual(function(*(plausible(p, i) for i, p in enumerate(parameters))), 100)
+                self.assertRegex(library.cushim_last_error().decode(), f"^{name}: .*CUSHIM_LIBCUDA names /absent")
+                reached_the_driver += 1
+        self.assertGreater(reached_the_driver, 80)
+
+    def test_the_thin_modules_allocate_nothing(self):
+        listing = self.run_program("nm", "-A", "-u", BUILD / "src/libcushim.a").stdout
+        allocating = set(re.findall(r":(\S+)\.c\.o: +U (?:malloc|calloc|realloc|strdup|mmap\w*)$", listing, re.M))
+        # A table, cushim_download_new(), and the text of a file that failed to compile.
+        expected = {".._loader_table", "marshal_scope", "module"}
+        self.assertEqual({name for name in allocating if not name.startswith("ipc_")}, expected)
+
+    def test_each_slot_that_a_module_calls_is_named_in_a_header(self):
+        sources = [*(SOURCE / "src").glob("*.c"), *(SOURCE / "src/marshal").glob("*.[ch]")]
+        slots = set(re.findall(r"(?:\b|SLOT_)(cu[A-Z]\w+)[,)]", "".join(path.read_text() for path in sources)))
+        self.assertGreater(len(slots), 70)
+        self.assertEqual({slot for slot in slots if slot not in HEADERS}, set())
+
+    def test_the_equivalents_name_only_what_exists(self):
+        rows = re.findall(r"^\| `\w+\.[\w.]+` \| (.*?) \|", (SOURCE / "docs/equivalents.md").read_text(), re.M)
+        names = set(re.findall(r"`((?i:cushim)_\w+)`", " ".join(rows)))
+        self.assertGreater(len(rows), 75)
+        self.assertEqual({name for name in names if not re.search(rf"\b{name}\b", HEADERS)}, set())
+
+
+if __name__ == "__main__":
+    unittest.main()
