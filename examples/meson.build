@@ -1,3 +1,8 @@
 # Linked statically, so that each runs wherever it is copied.
 histogram = executable('histogram', 'histogram.c', dependencies: static_dep)
 example_kernels = shared_module('example-kernels', 'kernels.c', dependencies: [headers_dep, cuda_headers_dep])
+foreach name : ['ipc_frames', 'out_of_core']
+  if import('fs').exists(name + '.c')
+    executable(name, name + '.c', dependencies: static_dep)
+  endif
+endforeach

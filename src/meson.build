@@ -3,6 +3,10 @@ library_sources = loader_sources + files(
   'marshal/copy.c', 'marshal/copy_2d.c', 'marshal/fill.c', 'marshal/rect.c', 'marshal/scope.c',
 )
 
+foreach module : ['copier', 'ipc', 'memtable', 'pool']
+  subdir(module)
+endforeach
+
 private_dep = declare_dependency(
   sources: [lists, driver_slots],
   include_directories: [public_include, loader_include, include_directories('.')],

@@ -93,3 +93,7 @@ test('command', python, args: files('mock/test_command.py'), env: test_env, depe
 foreach schedule : ['eager', 'lazy', 'random']
   test('hardware-' + schedule, python, args: [files('mock/test_hardware.py'), schedule], env: test_env, timeout: 300)
 endforeach
+
+foreach module : ['copier', 'ipc', 'memtable', 'pool']
+  subdir(module)
+endforeach

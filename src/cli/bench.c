@@ -13,7 +13,9 @@
 static const struct {
     const char *name;
     void (*run)(void);
-} groups[] = {{"loader", bench_loader}, {"modules", bench_modules}, {"mock", bench_mock}};
+} groups[] = {{"loader", bench_loader},    {"modules", bench_modules}, {"mock", bench_mock},
+              {"ipc", bench_ipc},          {"copier", bench_copier},   {"pool", bench_pool},
+              {"memtable", bench_memtable}};
 enum { GROUP_COUNT = sizeof groups / sizeof *groups };
 
 static bool json;

@@ -33,5 +33,9 @@ void bench_compare(const char *name, bench_loop loop, const char *baseline, benc
 void bench_loader(void);
 void bench_modules(void);
 void bench_mock(void);
+void bench_ipc(void);
+void bench_copier(void);
+void bench_pool(void);
+void bench_memtable(void);
 
 #endif
