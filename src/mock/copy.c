@@ -85,8 +85,8 @@ static CUresult locate(const mock_call *call, box *out, copy_side side, copy_siz
           side.type == CU_MEMORYTYPE_UNIFIED);
     mock_region *region = mock_region_usable(side.base);
     VALID(region || (side.type != CU_MEMORYTYPE_DEVICE && side.base && !mock_is_device_address(side.base)));
-    size_t pitch = side.pitch ? side.pitch : size.width;
-    size_t rows = side.rows ? side.rows : size.height;
+    size_t pitch = side.pitch ? side.pitch : side.x + size.width;
+    size_t rows = side.rows ? side.rows : side.y + size.height;
     /* In memory built on virtual mappings the driver lets the origin reach into the next row or slice. */
     bool lenient = region && (region->kind == REGION_POOLED || region->kind == REGION_RESERVED);
     VALID(size.width <= pitch && (lenient || !side.pitch || side.x <= pitch - size.width));

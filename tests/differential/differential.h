@@ -16,13 +16,11 @@ extern uint64_t seed;
 
 /* Describes the next calls, for the report of a difference. */
 __attribute__((format(printf, 1, 2))) void describe(const char *format, ...);
-/* False for a call that crashes the recorded driver, or kills its context. It is left out, and marked X. */
-bool is_safe(const char *call);
 bool observe_result(const char *call, CUresult result);
 void observe_data(const char *what, const void *data, size_t bytes);
 
 /* Gives whether the call succeeded. */
-#define CHECK(call) (is_safe(#call) ? observe_result(#call, call) : false)
+#define CHECK(call) observe_result(#call, call)
 #define CHECK_ON_STREAM(call) (next_stream(), CHECK(call))
 #define OBSERVE(value) observe_data(#value, &(uint64_t){(uint64_t)(value)}, sizeof(uint64_t))
 
@@ -54,6 +52,7 @@ extern CUevent events[EVENT_COUNT];
 extern const char *const kind_names[KIND_COUNT];
 
 void world_start(void);
+void world_end(void);
 void world_fill(void);
 void world_clear(void);
 const buffer *any_buffer(void);

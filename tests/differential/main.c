@@ -9,9 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { SEQUENCES = 200, STEPS = 220, LINE_SIZE = 8192 };
 #define HASH_START 0xcbf29ce484222325U
@@ -66,40 +63,12 @@ static void note(const char *what, char mark, uint64_t value) {
     line_hash = hashed(line_hash, &value, sizeof value);
 }
 
-/* While recording: what outlives a process that crashes. */
-static struct {
-    int sequence;
-    size_t position;
-    bool in_call;
-    bool careful; /* wait after each call, to see which one it is that faults */
-    char crashes[LINE_SIZE];
-    char what[1024];
-} * progress;
-
-bool is_safe(const char *call) {
-    if ((progress ? progress->crashes : expected)[length] == 'X') {
-        note(call, 'X', 0);
-        return false;
-    }
-    if (progress) {
-        progress->position = length;
-        progress->in_call = true;
-        snprintf(progress->what, sizeof progress->what, "%s; %s", call, description);
-    }
-    return true;
-}
-
 bool observe_result(const char *call, CUresult result) {
     char mark = '?';
     for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
         if (marks[i].result == result)
             mark = marks[i].mark;
     calls++;
-    if (progress &&
-        cushim_status_is_context_dead((cushim_status)(progress->careful ? cuCtxSynchronize() : result)))
-        _exit(1);
-    if (progress)
-        progress->in_call = false;
     note(call, mark, result);
     return result == CUDA_SUCCESS;
 }
@@ -121,35 +90,14 @@ static void run_sequence(void) {
     snprintf(line + length, sizeof line - length, " %016" PRIx64 "\n", line_hash);
 }
 
-static void record_the_rest(void) {
+static int record(void) {
     world_start();
-    for (sequence = progress->sequence; sequence < SEQUENCES; progress->sequence = ++sequence) {
+    for (sequence = 0; sequence < SEQUENCES; sequence++) {
         run_sequence();
         fputs(line, stdout);
-        memset(progress->crashes, 0, LINE_SIZE);
-        progress->careful = false;
     }
-    exit(0);
-}
-
-static int record(void) {
-    progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    for (int status; progress != MAP_FAILED;) {
-        if (fork() == 0)
-            record_the_rest();
-        if (wait(&status) < 0 || status == 0)
-            return progress->sequence != SEQUENCES;
-        if (progress->careful) {
-            fprintf(stderr, "sequence %d: status %d %s %s\n", progress->sequence, status,
-                    progress->in_call ? "in" : "after", progress->what);
-            if (!progress->in_call)
-                return 1;
-            progress->crashes[progress->position] = 'X';
-        }
-        progress->careful = true;
-        progress->in_call = false;
-    }
-    return 1;
+    world_end();
+    return 0;
 }
 
 static int replay(FILE *recording) {
@@ -162,6 +110,7 @@ static int replay(FILE *recording) {
         run_sequence();
         different += strcmp(line, expected) != 0;
     }
+    world_end();
     fclose(recording);
     printf("%ld calls in %d sequences, of which %d differ\n", calls, SEQUENCES, different);
     return different != 0;

@@ -18,6 +18,7 @@ const char *const kind_names[] = {"device",  "pitched", "pooled",     "mapped",
 static buffer buffers[BUFFER_COUNT];
 static _Alignas(4096) char host_memory[BUFFER_COUNT][HOST_ROOM];
 static CUdeviceptr mappings[2];
+static CUmodule module;
 static CUevent handover;
 CUstream last_stream;
 static bool settled;
@@ -31,7 +32,6 @@ static void need(CUresult result) {
 }
 
 void world_start(void) {
-    CUmodule module;
     need(cuInit(0));
     need(cuDevicePrimaryCtxRetain(&context, 0));
     need(cuCtxSetCurrent(context));
@@ -49,6 +49,15 @@ void world_start(void) {
         need(cuMemSetAccess(mappings[i], GRANULE,
                             &(CUmemAccessDesc){where.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1));
     }
+}
+
+void world_end(void) {
+    for (int i = 0; i < 2; i++) {
+        need(cuMemUnmap(mappings[i], GRANULE));
+        need(cuMemAddressFree(mappings[i], 2 * GRANULE));
+    }
+    need(cuEventDestroy(handover));
+    need(cuModuleUnload(module));
 }
 
 void settle(void) {
