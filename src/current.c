@@ -9,7 +9,8 @@ enum { DEVICE_LIMIT = 256 };
 /* For each device, the generation in which we took our reference to its primary context. */
 static atomic_uint retained_in[DEVICE_LIMIT];
 
-/* The count of installs in the high half and the ordinal in the low, so that they change together. */
+/* One more than the count of installs in the high half and the ordinal in the low, so that they change
+ * together. */
 static _Atomic uint64_t chosen_default;
 
 cushim_status cushim_device_of(const char *call, CUdevice *out, int ordinal) {
@@ -45,13 +46,16 @@ cushim_status cushim_device_set_default(int ordinal) {
     CUdevice device;
     if (ordinal != CUSHIM_DEVICE_NONE)
         TRY(cushim_device_of(__func__, &device, ordinal));
-    chosen_default = (uint64_t)cushim_installs << 32 | (uint32_t)ordinal;
+    chosen_default = ((uint64_t)cushim_installs + 1) << 32 | (uint32_t)ordinal;
     return CUSHIM_OK;
 }
 
+bool cushim_default_is_chosen(void) {
+    return chosen_default >> 32 == (uint64_t)cushim_installs + 1;
+}
+
 static int default_ordinal(void) {
-    uint64_t chosen = chosen_default;
-    return chosen >> 32 == cushim_installs ? (int)(uint32_t)chosen : 0;
+    return cushim_default_is_chosen() ? (int)(uint32_t)chosen_default : 0;
 }
 
 cushim_status cushim_recover(const char *call, unsigned slot, CUresult result) {

@@ -20,6 +20,9 @@ __attribute__((cold)) cushim_status cushim_recover(const char *call, unsigned sl
 #define CALL_IN_CONTEXT(status, call, name, ...)                                                             \
     IN_CONTEXT(status, call, SLOT_##name, dispatch()->exact_##name(__VA_ARGS__))
 
+/* Whether the program has called cushim_device_set_default(). */
+bool cushim_default_is_chosen(void);
+
 /* Makes the device's primary context current. */
 cushim_status cushim_use_primary(const char *call, int ordinal);
 

@@ -4,7 +4,7 @@
  *     cmocka_unit_test_setup_teardown(my_test, cushim_mock_setup, cushim_mock_teardown)
  *
  * `cushim mock -- PROGRAM` runs the same mock as libcuda.so.1. A library of kernel stand-ins needs this
- * header, and links nothing. docs/mock.md says what is modelled. */
+ * header, and links nothing. docs/mock.md says what is modelled, and docs/checks.md what is reported. */
 #ifndef CUSHIM_MOCK_H
 #define CUSHIM_MOCK_H
 
@@ -22,7 +22,7 @@ CUSHIM_BEGIN_DECLS
 typedef enum cushim_mock_access {
     CUSHIM_MOCK_READ = 1,
     CUSHIM_MOCK_WRITE = 2, /* the bytes may be read as well */
-    CUSHIM_MOCK_ATOMIC = 3 /* changed only by atomic operations, so two such accesses do not race */
+    CUSHIM_MOCK_ATOMIC = 3 /* only by atomic operations, so two such do not race; a flag is one */
 } cushim_mock_access;
 
 typedef struct cushim_mock_launch cushim_mock_launch;
@@ -92,6 +92,14 @@ typedef enum cushim_mock_schedule {
     CUSHIM_MOCK_RANDOM /* in a legal order that the seed picks */
 } cushim_mock_schedule;
 
+enum {
+    CUSHIM_MOCK_CHECK_RACES = 1, /* and pinned sources that change too early */
+    CUSHIM_MOCK_CHECK_LEAKS = 2,
+    CUSHIM_MOCK_CHECK_HANDLES = 4, /* use after release */
+    CUSHIM_MOCK_CHECK_HANGS = 8,
+    CUSHIM_MOCK_CHECK_ALL = 0xffff
+};
+
 typedef struct cushim_mock_options {
     size_t struct_size;
     int devices;         /* default 1; at most 64 */
@@ -102,6 +110,8 @@ typedef struct cushim_mock_options {
     uint64_t seed;
     const cushim_mock_kernel *kernels; /* ends with a null name; must outlive the mock */
     bool skip_kernels;                 /* a launch with no stand-in does nothing, instead of failing */
+    unsigned skip_checks;              /* CUSHIM_MOCK_CHECK_* bits; by default all checks are on */
+    unsigned hang_milliseconds;        /* after which a wait counts as never met; default 5000 */
 } cushim_mock_options;
 #define CUSHIM_MOCK_OPTIONS(...) CUSHIM_SIZED(cushim_mock_options, __VA_ARGS__)
 
@@ -120,10 +130,88 @@ CUSHIM_API cushim_driver *cushim_mock_table(void);
 /* Adds a stand-in, or replaces the one of that name. The struct and the name are copied. */
 CUSHIM_API cushim_status cushim_mock_add_kernel(const cushim_mock_kernel *kernel);
 
-/* cushim_mock_install(NULL) and cushim_mock_remove() in the shape of cmocka's fixtures. They leave
- * `state` alone, and return 0, or print the cause and return -1. */
+/* Fixtures in cmocka's shape. The first is cushim_mock_install(NULL). The second is cushim_mock_check() and
+ * cushim_mock_remove(), and fails on any finding. They leave `state` alone, and return 0, or print the cause
+ * and return -1. */
 CUSHIM_API int cushim_mock_setup(void **state);
 CUSHIM_API int cushim_mock_teardown(void **state);
+
+/* Findings
+ *
+ * Each is printed on standard error when it is made. The first 200 are kept. */
+
+typedef enum cushim_mock_finding_kind {
+    CUSHIM_MOCK_RACE = 1,
+    CUSHIM_MOCK_SOURCE_CHANGED,
+    CUSHIM_MOCK_LEAK,
+    CUSHIM_MOCK_USE_AFTER_DESTROY,
+    CUSHIM_MOCK_HANG
+} cushim_mock_finding_kind;
+
+typedef struct cushim_mock_finding {
+    size_t struct_size;
+    cushim_mock_finding_kind kind;
+    uint64_t count;           /* how often it came from the same places in the program */
+    const char *text;         /* the whole report */
+    const char *functions[2]; /* the driver calls, by their exact names; the second may be null */
+    cushim_ptr allocation;    /* its start; this and the range are 0 if it is not about memory */
+    size_t offset;
+    size_t bytes;
+} cushim_mock_finding;
+
+/* Runs the work that is held back, reports all that is still unreleased as leaked, and returns the number of
+ * findings. Call it when the code under test is done. */
+CUSHIM_API size_t cushim_mock_check(void);
+
+/* The findings so far. One is valid until they are cleared or the mock is removed; past the last it is null.
+ */
+CUSHIM_API size_t cushim_mock_finding_count(void);
+CUSHIM_API const cushim_mock_finding *cushim_mock_finding_at(size_t index);
+CUSHIM_API void cushim_mock_clear_findings(void);
+
+/* Fault injection
+ *
+ * A `function` is a driver function's name. A plain one, as "cuMemAlloc", covers all its versioned and
+ * per-thread forms. Null means any, except cuGetErrorName and cuGetErrorString. */
+
+enum {
+    CUSHIM_MOCK_DEVICE_LOST = -1000, /* in place of an error: the call finds the current device lost */
+    CUSHIM_ERROR_MOCK_FINDING = -100
+};
+
+/* Makes the `nth` call from now, or with 0 every call, return `error` and do nothing. An error for which
+ * cushim_status_is_context_dead() holds also kills the calling thread's current context. What a failed call
+ * would have released is no leak. At most 64 failures can be waiting. */
+CUSHIM_API cushim_status cushim_mock_fail(const char *function, uint64_t nth, cushim_status error);
+CUSHIM_API void cushim_mock_clear_failures(void);
+
+/* The exact name of the last call that was made to fail, or null. Static. */
+CUSHIM_API const char *cushim_mock_failed_call(void);
+
+/* From now on the device's contexts give CUDA_ERROR_LAUNCH_FAILED, and new ones
+ * CUDA_ERROR_DEVICE_UNAVAILABLE. */
+CUSHIM_API cushim_status cushim_mock_lose_device(int device);
+
+/* How often the function has been called since the mock was installed; UINT64_MAX if there is none such. */
+CUSHIM_API uint64_t cushim_mock_calls(const char *function);
+
+typedef cushim_status (*cushim_mock_scenario)(void *user);
+
+typedef struct cushim_mock_sweep_options {
+    size_t struct_size;
+    const cushim_mock_options *mock; /* for each run's mock; may be null */
+    cushim_status error;             /* what the failing call gives; default CUSHIM_ERROR_OUT_OF_MEMORY */
+    const char *const *spare;        /* functions never to fail; ends with null; may be null */
+} cushim_mock_sweep_options;
+#define CUSHIM_MOCK_SWEEP_OPTIONS(...) CUSHIM_SIZED(cushim_mock_sweep_options, __VA_ARGS__)
+
+/* Runs `scenario` on a fresh mock, then again with its first driver call failing, then with its second, and
+ * so on to its last, at most the 100000th. No mock may be installed. `out_runs`, which may be null, gets the
+ * number of runs in which a call failed. In those the scenario may return any status; in the others an error
+ * ends the sweep and is returned. So does a finding, as CUSHIM_ERROR_MOCK_FINDING, with the failed call and
+ * the report in the last error. */
+CUSHIM_API cushim_status cushim_mock_sweep(size_t *out_runs, cushim_mock_scenario scenario, void *user,
+                                           const cushim_mock_sweep_options *options);
 
 CUSHIM_END_DECLS
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 /* Each gets the null-terminated arguments after its name, and returns the exit status. */
 int run_info(char **arguments);
@@ -18,5 +18,10 @@ __attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);
 /* Finds a file that belongs to the command: `built` is its path from the top of the build folder, and
  * `installed` its path within the private folder of an install. Returns a path to free, or null. */
 char *locate(const char *built, const char *installed);
+
+/* Runs a program in place of this process, and on failure gives the status to exit with. */
+int become(char **arguments);
+/* Runs it as a child, and gives the status to exit with. `report` may be null. */
+int supervise(char **arguments, const char *report);
 
 #endif

@@ -1,5 +1,5 @@
 cli_sources = files('bench.c', 'bench_copier.c', 'bench_ipc.c', 'bench_loader.c', 'bench_memtable.c', 'bench_mock.c',
-  'bench_modules.c', 'bench_pool.c', 'info.c', '../json.c', 'locate.c', 'main.c', 'mock.c')
+  'bench_modules.c', 'bench_pool.c', 'info.c', 'locate.c', 'main.c', 'mock.c', 'supervise.c')
 
 # From the installed command to its private folder, so that an install can be moved.
 private_from_bin = run_command(python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',

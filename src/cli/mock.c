@@ -1,6 +1,7 @@
 /* `cushim mock`: runs a program with the mock as its libcuda.so.1. The settings travel in the environment,
  * so the program's children get them too. */
 #include "cli.h"
+#include "mock/check/board.h"
 #include "mock/settings.h"
 
 #include <errno.h>
@@ -9,12 +10,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+static bool names(const mock_setting *setting, const char *word) {
+    size_t length = strcspn(word, "=");
+    return strlen(setting->option) == length && strncmp(setting->option, word, length) == 0;
+}
 
 static const mock_setting *setting_for(const char *word) {
-    size_t length = strcspn(word, "=");
     for (const mock_setting *setting = mock_setting_list; setting->option; setting++)
-        if (strlen(setting->option) == length && strncmp(setting->option, word, length) == 0)
+        if (names(setting, word))
             return setting;
     return NULL;
 }
@@ -40,30 +43,56 @@ static int choose_kernels(const mock_setting *setting, const char *name, const c
     return error ? usage_error("mock: --kernels: %s", error) : 0;
 }
 
+static const mock_setting report_setting = {.option = "--report", .expected = "the path of a file"};
+
+static int export(const mock_setting *setting, const char *value, bool append) {
+    char *joined = NULL;
+    if (append && asprintf(&joined, "%s,%s", getenv(setting->variable), value) < 0)
+        return usage_error("mock: %s: %s", setting->option, strerror(errno));
+    setenv(setting->variable, append ? joined : value, 1);
+    free(joined);
+    return 0;
+}
+
+static int take_option(mock_settings *settings, const char **report, char ***at) {
+    const char *word = **at;
+    const char *equals = strchr(word, '=');
+    const mock_setting *setting = names(&report_setting, word) ? &report_setting : setting_for(word);
+    if (!setting)
+        return usage_error("mock: unknown option '%s'", word);
+    const char *value = equals ? equals + 1 : setting->expected ? *++*at : "1";
+    const char *expected = setting->expected ? setting->expected : "a boolean";
+    if (!value || strcmp(value, "--") == 0)
+        return usage_error("mock: %s needs a value: %s", setting->option, expected);
+    if (setting == &report_setting) {
+        *report = value;
+        return 0;
+    }
+    size_t failures = settings->failures.count;
+    if (!setting->parse(settings, value))
+        return usage_error("mock: %s is '%s'; expected %s", setting->option, value, expected);
+    return export(setting, value, failures && settings->failures.count > failures);
+}
+
 /* Exports each option, and leaves `*arguments` at the program. */
-static int take_options(char ***arguments) {
-    mock_settings settings = {0};
+static int take_options(mock_settings *settings, const char **report, char ***arguments) {
+    const mock_setting *check = setting_for("--check");
+    const char *inherited = getenv(check->variable);
+    if (!inherited || !*inherited)
+        export(check, "all", false);
     char **at = *arguments;
     for (; *at && **at == '-' && strcmp(*at, "--") != 0; at++) {
-        const mock_setting *setting = setting_for(*at);
-        if (!setting)
-            return usage_error("mock: unknown option '%s'", *at);
-        const char *equals = strchr(*at, '=');
-        const char *value = equals ? equals + 1 : setting->expected ? *++at : "1";
-        const char *expected = setting->expected ? setting->expected : "a boolean";
-        if (!value || strcmp(value, "--") == 0)
-            return usage_error("mock: %s needs a value: %s", setting->option, expected);
-        if (!setting->parse(&settings, value))
-            return usage_error("mock: %s is '%s'; expected %s", setting->option, value, expected);
-        setenv(setting->variable, value, 1);
+        int status = take_option(settings, report, &at);
+        if (status != 0)
+            return status;
     }
     if (*at && strcmp(*at, "--") == 0)
         at++;
     if (!*at)
         return usage_error("mock: no program was given");
     *arguments = at;
-    return settings.kernel_library ? choose_kernels(setting_for("--kernels"), settings.kernel_library, *at)
-                                   : 0;
+    return settings->kernel_library ? choose_kernels(setting_for("--kernels"), settings->kernel_library, *at)
+                                    : 0;
 }
 
 static bool put_mock_first(void) {
@@ -86,13 +115,14 @@ static bool put_mock_first(void) {
 }
 
 int run_mock(char **arguments) {
-    int status = take_options(&arguments);
+    mock_settings settings = {0};
+    const char *report = NULL;
+    int status = take_options(&settings, &report, &arguments);
     if (status != 0)
         return status;
     if (!put_mock_first())
         return EXIT_CANNOT_RUN;
-    execvp(arguments[0], arguments);
-    status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    fprintf(stderr, "cushim: mock: cannot run '%s': %s\n", arguments[0], strerror(errno));
-    return status;
+    unsetenv(MOCK_BOARD_VARIABLE);
+    bool checks = ~settings.options.skip_checks & MOCK_KNOWN_CHECKS;
+    return checks || report ? supervise(arguments, report) : become(arguments);
 }

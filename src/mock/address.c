@@ -107,6 +107,7 @@ static void destroy_region(mock_object *object) {
     if (region->kind == REGION_RESERVED && region->reserved.view)
         munmap(region->reserved.view, region->size);
     free(region->advice);
+    mock_shadow_clear(&region->shadow);
     mock_storage_drop(region->storage);
 }
 

@@ -3,6 +3,7 @@
 #ifndef CUSHIM_MOCK_ADDRESS_H
 #define CUSHIM_MOCK_ADDRESS_H
 
+#include "check/shadow.h"
 #include "storage.h"
 
 typedef enum {
@@ -31,6 +32,7 @@ struct mock_region {
     bool read_only;
     bool sync_memops;
     uint64_t buffer_id;
+    mock_shadow shadow;
     /* What the module that made it must undo when its handle ends; may be null. */
     void (*on_retire)(mock_region *region);
     struct mock_advice *advice; /* managed memory's, by page; may be null */

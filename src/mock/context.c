@@ -1,3 +1,4 @@
+#include "check/lifetime.h"
 #include "engine.h"
 #include "entry.h"
 #include "pool.h"
@@ -23,6 +24,8 @@ static CUresult activate(const mock_call *call, mock_context *context, unsigned 
     PASS_ON(mock.devices[context->device].fault);
     context->legacy = mock_stream_new(call, context, 0, 0);
     FAIL_IF(!context->legacy, OUT_OF_MEMORY);
+    context->legacy->name = (uintptr_t)CU_STREAM_LEGACY;
+    context->legacy->object.excused = true;
     memcpy(context->limits, limits, sizeof limits);
     context->flags = flags;
     context->peers = 0;
@@ -43,6 +46,7 @@ static void deactivate(const mock_call *call, mock_context *context) {
         mock_context_reach(call, context);
     while (is_busy(context));
     context->active = false;
+    mock_find_leaks(context);
     mock_objects_sweep(context);
     mock_streams_free(context);
     mock_drop(context);
@@ -65,7 +69,7 @@ ENTRY(cuDevicePrimaryCtxRetain, DRIVER, CUcontext *out, CUdevice ordinal) {
     if (!device->primary)
         device->primary = new_context(call, ordinal);
     FAIL_IF(!device->primary, OUT_OF_MEMORY);
-    device->primary->primary = true;
+    device->primary->primary = device->primary->object.excused = true;
     if (!device->primary->active)
         PASS_ON(activate(call, device->primary, device->primary_flags | CU_CTX_MAP_HOST));
     device->retains++;

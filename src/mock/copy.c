@@ -1,4 +1,5 @@
 /* Every copy is a box of slices of rows. */
+#include "check/source.h"
 #include "entry.h"
 #include "transfer.h"
 
@@ -25,7 +26,9 @@ typedef struct {
     mock_op op;
     box dst, src;
     size_t depth;
-    char *staged; /* ordinary host memory that was read during the call */
+    bool watched;  /* the source is pinned, and the call does not wait */
+    uint64_t hash; /* of its first slice, at the call */
+    char *staged;  /* ordinary host memory that was read during the call */
 } copy_op;
 
 static mock_range slice_of(const box *of, size_t z) {
@@ -51,7 +54,11 @@ static void run_copy(mock_op *op) {
         char *dst = src ? mock_op_open(op, &to, USE_OVERWRITE) : NULL;
         if (!dst)
             return;
+        mock_note_access(op, &from, ACTION_READ);
+        mock_note_access(op, &to, ACTION_WRITE);
         copy_rows(dst, to.pitch, src, &from);
+        if (copy->watched)
+            mock_source_watch(op, &from, z == 0 ? &copy->hash : NULL);
     }
 }
 
@@ -126,6 +133,9 @@ static CUresult queue_copy(mock_call *call, copy_op *copy, bool blocking) {
                  (blocking && (mock_is_synchronous(dst) || (src && mock_is_synchronous(src))));
     if (!src && !waits)
         return upload_pageable(call, copy, blocking);
+    copy->watched = !waits && mock_source_is_watched(&copy->src.slice);
+    if (copy->watched)
+        copy->hash = mock_source_hash(&copy->src.slice);
     PASS_ON(mock_submit(call, mock_op_hold(copy)));
     return waits ? mock_finish(call) : CUDA_SUCCESS;
 }

@@ -1,5 +1,8 @@
 #include "engine.h"
 
+#include "check/hang.h"
+#include "check/knowledge.h"
+
 #include <signal.h>
 #include <time.h>
 
@@ -14,8 +17,9 @@ enum {
 static struct {
     mock_stream *busy; /* the streams that have operations */
     uint64_t random;
+    uint64_t progress_count;
     bool stopping;
-    bool flushing;
+    bool exiting;
     bool paused; /* a thread waits for one job, and will carry on afterwards */
     bool in_callback;
     unsigned polled; /* queued operations that need the monitor's attention */
@@ -43,9 +47,12 @@ static void sleep_on(pthread_cond_t *condition, uint64_t nanoseconds) {
 }
 
 static void await_progress(uint64_t nanoseconds) {
+    mock_origin origin = mock.origin;
     engine.waiters++;
+    mock.missed = 0;
     sleep_on(&engine.progress, nanoseconds);
     engine.waiters--;
+    mock.origin = origin;
 }
 
 static uint64_t random_below(uint64_t limit) {
@@ -109,6 +116,7 @@ static void want_at_random(void) {
 void mock_enqueue(mock_stream *stream, mock_op *op) {
     op->stream = stream;
     op->number = ++stream->queued;
+    mock_note_queued(op);
     if (stream->head) {
         stream->tail->next = op;
     } else {
@@ -140,7 +148,10 @@ static void finish_head(mock_stream *stream) {
         *link = stream->next_busy;
     }
     engine.polled -= needs_polling(op);
+    engine.progress_count++;
     op->done = true;
+    mock_clock_drop(op->known);
+    op->known = NULL;
     mock_op_drop(op);
     if (engine.waiters)
         pthread_cond_broadcast(&engine.progress);
@@ -220,8 +231,8 @@ static bool can_start(mock_op *op) {
         return true;
     /* Callbacks run one at a time, as on the real driver. */
     if (op->type->runner != RUNS_INLINE)
-        return !engine.flushing && engine.running < THREAD_LIMIT - 1 &&
-               !(op->type->runner == RUNS_AS_CALLBACK && engine.in_callback);
+        return engine.running < THREAD_LIMIT - 1 &&
+               !(op->type->runner == RUNS_AS_CALLBACK && (engine.in_callback || engine.exiting));
     return !op->type->ready || op->type->ready(op);
 }
 
@@ -288,6 +299,7 @@ void mock_advance(void) {
     for (mock_stream *stream; !engine.stopping && (stream = pick());) {
         mock_op *op = stream->head;
         bool runs = !is_skipped(op) && op->type->run;
+        mock_note_started(op);
         if (runs && op->type->runner != RUNS_INLINE) {
             hand_over(op);
             continue;
@@ -297,7 +309,7 @@ void mock_advance(void) {
         finish_head(stream);
     }
     uint64_t period = monitor_period();
-    if (!period || engine.stopping || engine.flushing)
+    if (!period || engine.stopping || engine.exiting)
         return;
     if (!engine.has_monitor)
         engine.has_monitor = start_thread(monitor);
@@ -309,6 +321,8 @@ bool mock_poll(mock_op *op) {
     if (mock_want(op) && mock.options.schedule == CUSHIM_MOCK_RANDOM)
         want_at_random();
     if (!op->done)
+        mock_advance();
+    if (!op->done && mock_note_stall(false))
         mock_advance();
     return op->done;
 }
@@ -344,10 +358,27 @@ void mock_engine_forget_threads(void) {
     init_conditions();
 }
 
-void mock_engine_flush(void) {
-    engine.flushing = true;
-    mock_want_all(NULL, NULL);
-    mock_advance();
+mock_stream *mock_busy_streams(void) {
+    return engine.busy;
+}
+
+uint64_t mock_engine_progress(void) {
+    return engine.progress_count += engine.running;
+}
+
+void mock_engine_drain(bool callbacks) {
+    engine.exiting = !callbacks;
+    uint64_t seen = 0;
+    for (uint64_t end = 0;;) {
+        mock_want_all(NULL, NULL);
+        mock_advance();
+        if (!end || seen != engine.progress_count)
+            end = mock_now() + (uint64_t)mock.options.hang_milliseconds * 1000000U;
+        seen = engine.progress_count;
+        if (engine.running <= (engine.exiting && engine.in_callback) || mock_now() > end)
+            return;
+        await_progress(TICK_NS);
+    }
 }
 
 void mock_engine_stop(void) {

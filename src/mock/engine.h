@@ -6,6 +6,7 @@
 #ifndef CUSHIM_MOCK_ENGINE_H
 #define CUSHIM_MOCK_ENGINE_H
 
+#include "check/clock.h"
 #include "state.h"
 
 typedef struct mock_op mock_op;
@@ -33,17 +34,20 @@ struct mock_op {
     const mock_op_type *type;
     mock_op *next;
     mock_stream *stream;
-    uint64_t number; /* its place in the stream, from 1 */
+    uint64_t number; /* its place in the stream, and its tick */
     uint64_t queued_at;
     unsigned references;
     bool done;
     mock_origin origin;
+    mock_clock *known; /* by the host, when it was queued */
+    uint64_t sequence;
 };
 
 /* An operation that does nothing but note when it was reached. */
 typedef struct {
     mock_op op;
     uint64_t time;
+    mock_stamp stamp;
 } mock_mark;
 
 /* A context keeps its streams until it ends, and reuses the destroyed ones. */
@@ -63,14 +67,31 @@ struct mock_stream {
 
     /* The legacy stream's rules: counts of the program's own operations. */
     uint64_t work, work_legacy_follows, legacy_work_followed;
+
+    /* The checks'. */
+    uintptr_t name; /* for mock_name_stream() */
+    unsigned timeline;
+    mock_clock *clock;
+    uint64_t host_version; /* that its clock has taken in */
+    struct {
+        struct mock_watch *first, *last;
+        size_t count;
+        bool listed;
+        mock_stream *next_stream;
+    } watches;
 };
 
 /* engine.c */
 void mock_engine_start(void);
 void mock_engine_stop(void);
 void mock_engine_forget_threads(void);
-/* Runs all that needs neither a thread nor a wait. For the end of the process. */
-void mock_engine_flush(void);
+/* Runs all that can run, and waits for it unless it stands still for the time of a hang. At the end of the
+ * process, what callbacks need may be gone: without `callbacks` none starts again. */
+void mock_engine_drain(bool callbacks);
+/* The streams that have operations, linked by `next_busy`. */
+mock_stream *mock_busy_streams(void);
+/* A number that stays the same only while no work runs. */
+uint64_t mock_engine_progress(void);
 uint64_t mock_now(void);
 
 /* Returns a zeroed operation with one reference, or null. */

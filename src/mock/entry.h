@@ -43,8 +43,11 @@ CUresult mock_leave(mock_call *call, CUresult result);
 CUresult mock_unmodelled_entry(unsigned slot);
 extern const cushim_opaque_fn mock_entry_points[CUSHIM_SLOT_COUNT];
 
-#define MOCK_CALL(its_slot, is_per_thread)                                                                   \
-    { .origin.slot = (its_slot), .per_thread = (is_per_thread) }
+#define MOCK_CALL(its_slot, is_per_thread, its_released)                                                     \
+    {                                                                                                        \
+        .origin.slot = (its_slot), .per_thread = (is_per_thread), .caller = __builtin_return_address(0),     \
+        .frame = __builtin_frame_address(0), .released = (uintptr_t)(its_released)                           \
+    }
 #define CHECK_TYPE(type, function)                                                                           \
     _Static_assert(_Generic((type)0, cushim_opaque_fn : 1, __typeof__(&(function)) : 1), #function)
 #ifdef MOCK_AS_LIBCUDA

@@ -1,8 +1,14 @@
 #include "instance.h"
 
 #include "address.h"
+#include "check/board.h"
+#include "check/flag.h"
+#include "check/lifetime.h"
+#include "check/race.h"
+#include "check/source.h"
 #include "engine.h"
 #include "entry.h"
+#include "inject.h"
 #include "module.h"
 
 static void before_fork(void) {
@@ -16,6 +22,7 @@ static void in_parent(void) {
 static void in_child(void) {
     if (mock.initialised) {
         mock.forked = true;
+        mock.checks = 0;
         mock.refusal = CUDA_ERROR_NOT_INITIALIZED;
         mock_engine_forget_threads();
     }
@@ -26,12 +33,22 @@ void mock_start(const cushim_mock_options *options) {
     static uint64_t instances;
     if (instances++ == 0)
         pthread_atfork(before_fork, in_parent, in_child);
-    mock = (mock_instance){.serial = instances, .options = *options};
+    mock = (mock_instance){
+        .serial = instances, .options = *options, .checks = ~options->skip_checks & MOCK_KNOWN_CHECKS};
     mock_engine_start();
+}
+
+void mock_conclude(bool callbacks) {
+    if (mock.forked)
+        return;
+    mock_engine_drain(callbacks);
+    mock_sources_finish();
+    mock_find_leaks(NULL);
 }
 
 void mock_stop(void) {
     mock.refusal = CUDA_ERROR_DEINITIALIZED;
+    mock.checks = 0;
     mock_engine_stop();
     mock_object *object;
     for (size_t at = 0; (object = mock_object_next(&at));)
@@ -41,6 +58,12 @@ void mock_stop(void) {
     mock_addresses_clear();
     mock_storage_clear();
     mock_stand_ins_clear();
+    mock_flags_clear();
+    mock_races_clear();
+    mock_clocks_clear();
+    mock_lifetimes_clear();
+    mock_traces_clear();
+    mock_board_close();
     mock.serial = 0;
     mock.initialised = false;
 }
@@ -59,6 +82,10 @@ CUresult mock_enter(mock_call *call, mock_needs needs) {
         mock_start_on_demand();
     FAIL_IF(!mock.serial, DEINITIALIZED);
     call->thread = mock_this_thread();
+    mock.calls[call->origin.slot]++;
+    if (mock.checks && needs != NEEDS_NOTHING)
+        call->origin.trace = mock_trace_capture(call->caller, call->frame);
+    mock.origin = call->origin;
     int since = cushim_slot_since(call->origin.slot);
     if (since > mock.options.driver_version) {
         if (!mock.said[call->origin.slot])
@@ -67,6 +94,8 @@ CUresult mock_enter(mock_call *call, mock_needs needs) {
         mock.said[call->origin.slot] = true;
         return CUDA_ERROR_NOT_SUPPORTED;
     }
+    if (mock.failures.count)
+        PASS_ON(mock_inject(call));
     if (needs == NEEDS_NOTHING)
         return CUDA_SUCCESS;
     PASS_ON(mock.refusal);
@@ -81,6 +110,9 @@ CUresult mock_enter(mock_call *call, mock_needs needs) {
 }
 
 CUresult mock_leave(mock_call *call, CUresult result) {
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && mock_checks(CUSHIM_MOCK_CHECK_HANDLES))
+        mock_note_miss(mock.missed, &call->origin, call->stream ? call->stream->name : 0);
+    mock.missed = 0;
     mock_drop(call->stream);
     mock_drop(call->context);
     pthread_mutex_unlock(&mock_lock);
@@ -88,7 +120,7 @@ CUresult mock_leave(mock_call *call, CUresult result) {
 }
 
 CUresult mock_unmodelled_entry(unsigned slot) {
-    mock_call call = MOCK_CALL(slot, false);
+    mock_call call = MOCK_CALL(slot, false, 0);
     const char *what =
         slot == SLOT_cuGetExportTable ? "the private interface that libcudart needs" : "this function";
     CUresult result = mock_enter(&call, NEEDS_NOTHING);

@@ -1,5 +1,9 @@
 #include "ipc_event.h"
 
+#include "check/hang.h"
+#include "check/knowledge.h"
+#include "check/source.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,7 +23,39 @@ static mock_signal *adopt(const mock_ticket *ticket, int file) {
 
 mock_signal *mock_signal_new(void) {
     mock_ticket ticket;
-    return mock_share_create(&ticket, sizeof(mock_signal_page)) ? adopt(&ticket, ticket.descriptor) : NULL;
+    mock_signal *signal =
+        mock_share_create(&ticket, sizeof(mock_signal_page)) ? adopt(&ticket, ticket.descriptor) : NULL;
+    if (signal && mock_checks(CUSHIM_MOCK_CHECK_RACES))
+        signal->page->board_id = board->id;
+    return signal;
+}
+
+static bool has_our_clocks(const mock_signal *signal) {
+    return mock_checks(CUSHIM_MOCK_CHECK_RACES) && board->id && signal->page->board_id == board->id;
+}
+
+bool mock_stranger_may_know(const mock_stamp *stamp) {
+    for (const mock_signal *signal = signals; signal; signal = signal->next)
+        if (signal->page->has_strangers && stamp->tick <= mock_clock_at(signal->recorded, stamp->timeline))
+            return true;
+    return false;
+}
+
+/* Returns a reference. If the record is no longer kept, a later one's clock stands in. */
+static mock_clock *clock_of(const mock_signal *signal, uint64_t number) {
+    mock_clock *clock = NULL;
+    for (unsigned i = number && has_our_clocks(signal) ? signal->page->clock_size : 0; i-- > 0;)
+        mock_clock_raise(&clock, i, signal->page->clocks[i][number % CLOCKS_KEPT]);
+    return clock;
+}
+
+static void keep_clock(const mock_signal *signal, uint64_t number, const mock_clock *clock) {
+    if (!clock || !has_our_clocks(signal))
+        return;
+    for (unsigned i = 0; i < clock->count; i++)
+        signal->page->clocks[i][number % CLOCKS_KEPT] = clock->ticks[i];
+    if (clock->count > signal->page->clock_size)
+        signal->page->clock_size = clock->count;
 }
 
 mock_signal *mock_signal_open(const mock_ticket *ticket) {
@@ -29,7 +65,10 @@ mock_signal *mock_signal_open(const mock_ticket *ticket) {
             return signal;
         }
     int file = mock_share_open(ticket);
-    return file < 0 ? NULL : adopt(ticket, file);
+    mock_signal *signal = file < 0 ? NULL : adopt(ticket, file);
+    if (signal && !has_our_clocks(signal))
+        signal->page->has_strangers = true;
+    return signal;
 }
 
 void mock_signal_drop(mock_signal *signal) {
@@ -39,6 +78,11 @@ void mock_signal_drop(mock_signal *signal) {
     while (*link != signal)
         link = &(*link)->next;
     *link = signal->next;
+    if (signal->page->has_strangers && mock_checks(CUSHIM_MOCK_CHECK_RACES)) {
+        mock_host_clock_join(&(mock_stamp){.clock = signal->recorded});
+        mock_sources_settle(false);
+    }
+    mock_clock_drop(signal->recorded);
     munmap(signal->page, sizeof *signal->page);
     close(signal->file);
     free(signal);
@@ -74,8 +118,28 @@ static bool record_wanted(const mock_op *op) {
     return ((const signal_op *)op)->signal->page->wanted > ((const signal_op *)op)->awaited;
 }
 
+static void follow_awaited(mock_op *op) {
+    mock_clock *clock = clock_of(((signal_op *)op)->signal, ((signal_op *)op)->awaited);
+    mock_stream_follows(op->stream, &(mock_stamp){.clock = clock});
+    mock_clock_drop(clock);
+}
+
+static void wait_run(mock_op *op) {
+    follow_awaited(op);
+    if (((signal_op *)op)->signal->page->has_strangers)
+        mock_stream_follows_host(op->stream);
+}
+
 static void record_run(mock_op *op) {
-    ((signal_op *)op)->signal->page->completed = ((signal_op *)op)->awaited + 1;
+    mock_signal *signal = ((signal_op *)op)->signal;
+    uint64_t number = ((signal_op *)op)->awaited + 1;
+    if (mock_checks(CUSHIM_MOCK_CHECK_RACES)) {
+        follow_awaited(op);
+        mock_stamp stamp = mock_stream_stamp(op->stream);
+        mock_clock_join(&signal->recorded, &stamp);
+        keep_clock(signal, number, signal->recorded);
+    }
+    signal->page->completed = number;
 }
 
 static void signal_release(mock_op *op) {
@@ -104,7 +168,7 @@ mock_op *mock_signal_record_new(const mock_call *call, mock_signal *signal, uint
 }
 
 mock_op *mock_signal_wait_new(const mock_call *call, mock_signal *signal, uint64_t number) {
-    static const mock_op_type type = {SIGNAL_OP};
+    static const mock_op_type type = {SIGNAL_OP, .run = wait_run};
     signal_op *op = new_op(call, &type, signal);
     if (op)
         op->awaited = number;
@@ -115,9 +179,13 @@ CUresult mock_signal_reach(mock_signal *signal, uint64_t number, bool block) {
     signal->references++;
     if (want(signal, number))
         mock_advance();
-    while (block && signal->page->completed < number)
+    bool hung = false;
+    while (signal->page->completed < number && !(hung = mock_note_stall(true)) && block)
         mock_pause();
     bool reached = signal->page->completed >= number;
+    mock_clock *clock = reached ? clock_of(signal, number) : NULL;
+    mock_host_learns(&(mock_stamp){.clock = clock});
+    mock_clock_drop(clock);
     mock_signal_drop(signal);
-    return reached ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return reached ? CUDA_SUCCESS : hung ? CUDA_ERROR_LAUNCH_TIMEOUT : CUDA_ERROR_NOT_READY;
 }

@@ -3,15 +3,23 @@
 #ifndef CUSHIM_MOCK_IPC_EVENT_H
 #define CUSHIM_MOCK_IPC_EVENT_H
 
+#include "check/board.h"
 #include "engine.h"
 #include "share.h"
 
 #include <stdatomic.h>
 
+enum { CLOCKS_KEPT = 8 };
+
 typedef struct {
     _Atomic uint64_t recorded;
     _Atomic uint64_t completed;
     _Atomic uint64_t wanted; /* the last record that any process waits for */
+
+    uint64_t board_id;          /* on which its clocks count; 0 if its maker's board is private */
+    _Atomic bool has_strangers; /* a process that is not on that board has opened it */
+    _Atomic unsigned clock_size;
+    _Atomic uint64_t clocks[TIMELINE_LIMIT][CLOCKS_KEPT]; /* of the last records, by their numbers */
 } mock_signal_page;
 
 typedef struct mock_signal mock_signal;
@@ -21,6 +29,7 @@ struct mock_signal {
     mock_ticket ticket;
     int file;
     mock_signal_page *page;
+    mock_clock *recorded; /* all that this process's records have followed */
 };
 
 /* Both return one reference, or null. */
@@ -34,5 +43,9 @@ mock_op *mock_signal_wait_new(const mock_call *call, mock_signal *signal, uint64
 
 /* The host waits for a record, or asks about it. */
 CUresult mock_signal_reach(mock_signal *signal, uint64_t number, bool block);
+
+/* Whether a process whose knowledge the checks cannot follow may have learnt, by an event, that this has
+ * finished. */
+bool mock_stranger_may_know(const mock_stamp *stamp);
 
 #endif

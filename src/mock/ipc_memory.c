@@ -2,7 +2,6 @@
 #include "entry.h"
 #include "transfer.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 typedef struct {
@@ -15,7 +14,10 @@ ENTRY(cuIpcGetMemHandle, CONTEXT, CUipcMemHandle *out, CUdeviceptr address) {
     mock_region *region = mock_region_usable(address);
     VALID(out && region && region->kind == REGION_DEVICE);
     mock_hold(region);
+    bool is_new = !region->storage->header;
     bool exported = mock_storage_export(region->storage, mock.devices[region->device].number);
+    if (exported && is_new)
+        mock_note_export(region);
     memory_handle handle = {MEMORY_MAGIC, region->storage->ticket};
     mock_drop(region);
     FAIL_IF(!exported, OUT_OF_MEMORY);
@@ -39,8 +41,7 @@ static mock_region *already_open(const mock_context *context, const mock_ticket 
 static CUresult import(const mock_call *call, const mock_ticket *ticket, mock_region **out) {
     int file = mock_share_open(ticket);
     if (file < 0)
-        return ticket->process > 0 && kill(ticket->process, 0) == 0 ? CUDA_ERROR_NOT_PERMITTED
-                                                                    : CUDA_ERROR_INVALID_HANDLE;
+        return mock_share_maker_lives(ticket) ? CUDA_ERROR_NOT_PERMITTED : CUDA_ERROR_INVALID_HANDLE;
     mock_storage *storage = mock_storage_import(file);
     VALID(storage);
     int device = mock_storage_device(storage);

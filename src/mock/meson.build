@@ -1,9 +1,12 @@
 model_sources = files('context.c', 'copy.c', 'device.c', 'event.c', 'fill.c', 'function.c', 'ipc_memory.c', 'launch.c',
   'link.c', 'lookup.c', 'managed.c', 'memory.c', 'module.c', 'narrow.c', 'pointer.c', 'pool.c', 'stream.c', 'value.c',
   'vmm.c')
-mock_settings_sources = files('settings.c', '../text.c')
-mock_sources = model_sources + mock_settings_sources + entries_source + files('address.c', 'engine.c', 'image.c',
-  'instance.c', 'ipc_event.c', 'order.c', 'ptx.c', 'share.c', 'stand_in.c', 'state.c', 'storage.c')
+mock_settings_sources = files('failure.c', 'settings.c', '../text.c')
+check_sources = files('check/board.c', 'check/clock.c', 'check/finding.c', 'check/flag.c', 'check/hang.c',
+  'check/knowledge.c', 'check/lifetime.c', 'check/race.c', 'check/report.c', 'check/shadow.c', 'check/shared_log.c',
+  'check/site.c', 'check/source.c', 'check/span.c', 'check/symbols.c', '../json.c')
+mock_sources = model_sources + mock_settings_sources + check_sources + entries_source + files('address.c', 'engine.c',
+  'image.c', 'inject.c', 'instance.c', 'ipc_event.c', 'order.c', 'ptx.c', 'share.c', 'stand_in.c', 'state.c', 'storage.c')
 
 generate_mock = [python, files('generate.py')]
 generated = {'input': model_sources, 'command': generate_mock + ['@OUTPUT@', '@INPUT@'], 'depend_files': toolkit_inputs}
@@ -17,7 +20,7 @@ mock_core = static_library('cushim-mock-core', mock_sources, dependencies: mock_
   gnu_symbol_visibility: 'hidden', build_by_default: standalone)
 subdir('driver')
 
-table_sources = [files('table.c'), mock_entry_points]
+table_sources = [files('inspect.c', 'sweep.c', 'table.c'), mock_entry_points]
 mock_static = static_library('cushim-mock', table_sources, link_whole: mock_core, dependencies: mock_private_dep,
   build_by_default: standalone, kwargs: static_options)
 mock_library = mock_static

@@ -1,4 +1,5 @@
 /* The rules that order streams among each other and with the host. */
+#include "check/knowledge.h"
 #include "engine.h"
 #include "entry.h"
 
@@ -8,10 +9,24 @@ static bool is_blocking(const mock_stream *stream) {
     return !(stream->flags & CU_STREAM_NON_BLOCKING);
 }
 
+/* The work of a new stream must not seem to follow an old one's, unless too many would pile up. */
+static mock_stream *find_reusable(const mock_context *context) {
+    enum { UNSYNCHRONISED_LIMIT = 256 };
+    mock_stream *oldest = NULL;
+    size_t count = 0;
+    for (mock_stream *stream = context->streams; stream; stream = stream->next_in_context) {
+        if (stream->object.references > 1 || stream->head)
+            continue;
+        if (mock_stream_is_known_finished(stream))
+            return stream;
+        oldest = stream;
+        count++;
+    }
+    return count >= UNSYNCHRONISED_LIMIT ? oldest : NULL;
+}
+
 mock_stream *mock_stream_new(const mock_call *call, mock_context *context, unsigned flags, int priority) {
-    mock_stream *stream = context->streams;
-    while (stream && (stream->object.references > 1 || stream->head))
-        stream = stream->next_in_context;
+    mock_stream *stream = find_reusable(context);
     if (stream && !mock_object_revive(call, &stream->object))
         return NULL;
     if (!stream) {
@@ -20,7 +35,10 @@ mock_stream *mock_stream_new(const mock_call *call, mock_context *context, unsig
             return NULL;
         stream->next_in_context = context->streams;
         context->streams = stream;
+        mock_timeline_open(stream);
+        stream->wanted = stream->queued;
     }
+    stream->name = stream->object.handle;
     stream->flags = flags;
     stream->priority = priority;
     stream->legacy_work_followed = 0;
@@ -32,6 +50,7 @@ void mock_streams_free(mock_context *context) {
         mock_stream *stream = context->streams;
         context->streams = stream->next_in_context;
         stream->closed = true;
+        mock_timeline_close(stream);
         mock_op_drop(stream->last_mark);
         stream->last_mark = NULL;
         mock_object_retire(stream);
@@ -44,8 +63,11 @@ static mock_stream *per_thread_stream(const mock_call *call, mock_context *conte
     mock_stream *stream = context->streams;
     while (stream && stream->thread != call->thread->number)
         stream = stream->next_in_context;
-    if (!stream && (stream = mock_stream_new(call, context, 0, 0)))
+    if (!stream && (stream = mock_stream_new(call, context, 0, 0))) {
         stream->thread = call->thread->number;
+        stream->name = 16 * stream->thread + (uintptr_t)CU_STREAM_PER_THREAD;
+        stream->object.excused = true;
+    }
     return stream;
 }
 
@@ -68,11 +90,18 @@ CUresult mock_use_stream(mock_call *call, CUstream handle) {
 }
 
 static void run_mark(mock_op *op) {
-    ((mock_mark *)op)->time = mock_now();
+    mock_mark *mark = (mock_mark *)op;
+    mark->time = mock_now();
+    mark->stamp = mock_stream_stamp(op->stream);
+    mock_clock_hold(mark->stamp.clock);
+}
+
+static void release_mark(mock_op *op) {
+    mock_clock_drop(((mock_mark *)op)->stamp.clock);
 }
 
 mock_mark *mock_mark_new(const mock_call *call) {
-    static const mock_op_type type = {.run = run_mark};
+    static const mock_op_type type = {.run = run_mark, .release = release_mark};
     return mock_op_new(call, &type, sizeof(mock_mark));
 }
 
@@ -102,12 +131,17 @@ static bool wait_blocked(mock_op *op) {
     return mock_want(&((wait_op *)op)->mark->op);
 }
 
+static void wait_run(mock_op *op) {
+    mock_stream_follows(op->stream, &((wait_op *)op)->mark->stamp);
+}
+
 static void wait_release(mock_op *op) {
     mock_op_drop(((wait_op *)op)->mark);
 }
 
 mock_op *mock_wait_new(const mock_call *call, mock_mark *mark) {
-    static const mock_op_type type = {.ready = wait_ready, .blocked = wait_blocked, .release = wait_release};
+    static const mock_op_type type = {
+        .ready = wait_ready, .blocked = wait_blocked, .run = wait_run, .release = wait_release};
     wait_op *wait = mark ? mock_op_new(call, &type, sizeof *wait) : NULL;
     if (wait)
         wait->mark = mock_op_hold(mark);
@@ -115,7 +149,7 @@ mock_op *mock_wait_new(const mock_call *call, mock_mark *mark) {
 }
 
 static CUresult wait_for_tail(const mock_call *call, mock_stream *stream, mock_stream *other) {
-    if (other == stream || !other->head)
+    if (other == stream || (!other->head && mock_stream_is_known_finished(other)))
         return CUDA_SUCCESS;
     mock_op *wait = mock_wait_new(call, tail_mark(call, other));
     FAIL_IF(!wait, OUT_OF_MEMORY);
@@ -172,14 +206,25 @@ CUresult mock_reach(mock_mark *mark, const mock_context *context, bool block) {
     if (block)
         mock_wait(&mark->op);
     bool reached = mock_poll(&mark->op);
+    if (reached)
+        mock_host_learns(&mark->stamp);
     mock_op_drop(mark);
     PASS_ON(context->fault);
     return reached ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
+static void learn_idle(const mock_stream *stream) {
+    mock_stamp stamp = mock_stream_stamp(stream);
+    if (!mock_stream_is_known_finished(stream))
+        mock_host_learns(&stamp);
+}
+
 static CUresult reach_tail(const mock_call *call, mock_stream *stream, bool block) {
     const mock_context *context = stream->object.context;
-    return stream->head ? mock_reach(tail_mark(call, stream), context, block) : context->fault;
+    if (stream->head)
+        return mock_reach(tail_mark(call, stream), context, block);
+    learn_idle(stream);
+    return context->fault;
 }
 
 CUresult mock_finish(const mock_call *call) {
@@ -208,8 +253,12 @@ static CUresult reach_streams(const mock_call *call, mock_context *context, bool
     CUresult result = context->fault;
     count = 0;
     for (mock_stream *stream = context->streams; stream; stream = stream->next_in_context) {
-        if (!stream->head || (only_blocking && !is_blocking(stream)))
+        if (only_blocking && !is_blocking(stream))
             continue;
+        if (!stream->head) {
+            learn_idle(stream);
+            continue;
+        }
         mock_mark *mark = tail_mark(call, stream);
         if (!mark) {
             result = CUDA_ERROR_OUT_OF_MEMORY;

@@ -1,5 +1,6 @@
 #include "pool.h"
 
+#include "check/lifetime.h"
 #include "entry.h"
 #include "transfer.h"
 
@@ -61,8 +62,8 @@ static mock_pool *new_pool(const mock_call *call, int device) {
 static CUresult pool_of_device(const mock_call *call, CUdevice ordinal, bool current, mock_pool **out) {
     PASS_ON(check_device(ordinal));
     mock_device *device = &mock.devices[ordinal];
-    if (!device->default_pool)
-        device->default_pool = new_pool(call, ordinal);
+    if (!device->default_pool && (device->default_pool = new_pool(call, ordinal)))
+        device->default_pool->object.excused = true;
     *out = current && device->current_pool ? device->current_pool : device->default_pool;
     return *out ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -184,7 +185,34 @@ static void retire_pooled(mock_region *region) {
     mock_drop(region->pool);
 }
 
+/* An allocation or a free, in its stream. */
+typedef struct {
+    mock_op op;
+    mock_range whole;
+} region_op;
+
+static void run_allocate(mock_op *op) {
+    mock_note_access(op, &((region_op *)op)->whole, ACTION_ALLOCATE);
+}
+
+static void run_free(mock_op *op) {
+    mock_note_access(op, &((region_op *)op)->whole, ACTION_FREE);
+    mock_object_retire(((region_op *)op)->whole.region);
+}
+
+static void release_region(mock_op *op) {
+    mock_drop(((region_op *)op)->whole.region);
+}
+
+static region_op *new_op(const mock_call *call, const mock_op_type *type, mock_region *region) {
+    region_op *op = mock_op_new(call, type, sizeof *op);
+    if (op)
+        op->whole = mock_whole(mock_hold(region));
+    return op;
+}
+
 static CUresult allocate(mock_call *call, CUdeviceptr *out, size_t bytes, mock_pool *pool) {
+    static const mock_op_type type = {.run = run_allocate, .release = release_region};
     PASS_ON(GIVE(out, 0));
     if (bytes == 0)
         return CUDA_SUCCESS;
@@ -200,7 +228,7 @@ static CUresult allocate(mock_call *call, CUdeviceptr *out, size_t bytes, mock_p
     pool->used_high = used > pool->used_high ? used : pool->used_high;
     pool->reserved_high = pool->reserved > pool->reserved_high ? pool->reserved : pool->reserved_high;
     *out = region->start;
-    return mock_submit_nothing(call);
+    return mock_submit(call, new_op(call, &type, region));
 }
 
 ENTRY(cuMemAllocAsync, DRIVER, CUdeviceptr *out, size_t bytes, CUstream stream) {
@@ -217,21 +245,8 @@ ENTRY(cuMemAllocFromPoolAsync, DRIVER, CUdeviceptr *out, size_t bytes, CUmemoryP
     return allocate(call, out, bytes, pool);
 }
 
-typedef struct {
-    mock_op op;
-    mock_region *region;
-} free_op;
-
-static void run_free(mock_op *op) {
-    mock_object_retire(((free_op *)op)->region);
-}
-
-static void release_free(mock_op *op) {
-    mock_drop(((free_op *)op)->region);
-}
-
 ENTRY(cuMemFreeAsync, DRIVER, CUdeviceptr address, CUstream stream) {
-    static const mock_op_type type = {.run = run_free, .release = release_free, .runs_after_fault = true};
+    static const mock_op_type type = {.run = run_free, .release = release_region, .runs_after_fault = true};
     PASS_ON(mock_use_stream(call, stream));
     if (!address)
         return CUDA_SUCCESS;
@@ -239,9 +254,9 @@ ENTRY(cuMemFreeAsync, DRIVER, CUdeviceptr address, CUstream stream) {
     VALID(region && region->start == address);
     FAIL_IF(region->kind == REGION_MANAGED, NOT_SUPPORTED);
     VALID(region->kind == REGION_POOLED || region->kind == REGION_DEVICE);
-    free_op *op = mock_op_new(call, &type, sizeof *op);
+    region_op *op = new_op(call, &type, region);
     FAIL_IF(!op, OUT_OF_MEMORY);
-    op->region = mock_hold(region);
+    mock_note_end(&region->object);
     region->freed = true;
     if (region->kind == REGION_POOLED)
         region->pool->used -= region->size;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define MEMORY_LIMIT ((uint64_t)1 << 40)
-enum { OLDEST_VERSION = 9000, NEWEST_VERSION = 99990, DEFAULT_VERSION = 13000, IDLE_LIMIT = 3600000 };
+enum { OLDEST_VERSION = 9000, NEWEST_VERSION = 99990, DEFAULT_VERSION = 13000, TIME_LIMIT = 3600000 };
 
 static bool parse_devices(mock_settings *settings, const char *text) {
     uint64_t count;
@@ -56,11 +56,48 @@ static bool parse_seed(mock_settings *settings, const char *text) {
     return cushim_parse_count(&settings->options.seed, text);
 }
 
-static bool parse_idle(mock_settings *settings, const char *text) {
+static bool parse_milliseconds(unsigned *out, const char *text) {
     uint64_t milliseconds;
-    bool good = cushim_parse_count(&milliseconds, text) && milliseconds >= 1 && milliseconds <= IDLE_LIMIT;
-    settings->options.idle_milliseconds = (unsigned)milliseconds;
+    bool good = cushim_parse_count(&milliseconds, text) && milliseconds >= 1 && milliseconds <= TIME_LIMIT;
+    *out = (unsigned)milliseconds;
     return good;
+}
+
+static bool parse_idle(mock_settings *settings, const char *text) {
+    return parse_milliseconds(&settings->options.idle_milliseconds, text);
+}
+
+static bool parse_hang(mock_settings *settings, const char *text) {
+    return parse_milliseconds(&settings->options.hang_milliseconds, text);
+}
+
+static bool parse_checks(mock_settings *settings, const char *text) {
+    static const struct {
+        const char *name;
+        unsigned bits;
+    } checks[] = {{"races", CUSHIM_MOCK_CHECK_RACES},     {"leaks", CUSHIM_MOCK_CHECK_LEAKS},
+                  {"handles", CUSHIM_MOCK_CHECK_HANDLES}, {"hangs", CUSHIM_MOCK_CHECK_HANGS},
+                  {"all", CUSHIM_MOCK_CHECK_ALL},         {"none", 0}};
+    enum { COUNT = sizeof checks / sizeof *checks };
+    settings->options.skip_checks = CUSHIM_MOCK_CHECK_ALL;
+    for (;; text++) {
+        char name[32] = "";
+        size_t length = strcspn(text, ",");
+        memcpy(name, text, length < sizeof name ? length : 0);
+        size_t index = 0;
+        while (index < COUNT && !cushim_text_is(name, checks[index].name))
+            index++;
+        if (index == COUNT)
+            return false;
+        settings->options.skip_checks &= ~checks[index].bits;
+        text += length;
+        if (!*text)
+            return true;
+    }
+}
+
+static bool parse_failures(mock_settings *settings, const char *text) {
+    return mock_failures_parse(&settings->failures, text);
 }
 
 static bool parse_kernels(mock_settings *settings, const char *text) {
@@ -82,6 +119,10 @@ const mock_setting mock_setting_list[] = {
     {"--idle", "CUSHIM_MOCK_IDLE", "milliseconds, from 1 to 3600000", parse_idle},
     {"--kernels", "CUSHIM_MOCK_KERNELS", "the path of a library", parse_kernels},
     {"--skip-kernels", "CUSHIM_MOCK_SKIP_KERNELS", NULL, parse_skip_kernels},
+    {"--check", "CUSHIM_MOCK_CHECK", "all, none, or some of races,leaks,handles,hangs", parse_checks},
+    {"--hang", "CUSHIM_MOCK_HANG", "milliseconds, from 1 to 3600000", parse_hang},
+    {"--fail", "CUSHIM_MOCK_FAIL",
+     "up to 64 of FUNCTION:N:ERROR, such as cuMemAlloc:3:OUT_OF_MEMORY, with N from 1 or *", parse_failures},
     {0},
 };
 
@@ -94,6 +135,10 @@ const char *mock_options_complete(cushim_mock_options *options) {
         options->driver_version = DEFAULT_VERSION;
     if (!options->idle_milliseconds)
         options->idle_milliseconds = 100;
+    if (!options->hang_milliseconds)
+        options->hang_milliseconds = 5000;
+    if (options->skip_checks > CUSHIM_MOCK_CHECK_ALL)
+        return "`skip_checks` has unknown bits";
     if (options->devices < 0 || options->devices > MOCK_DEVICE_LIMIT)
         return "`devices` is not from 1 to 64";
     if (options->memory_bytes > MEMORY_LIMIT)

@@ -2,13 +2,14 @@
 #ifndef CUSHIM_MOCK_SETTINGS_H
 #define CUSHIM_MOCK_SETTINGS_H
 
-#include <cushim/mock.h>
+#include "failure.h"
 
-enum { MOCK_DEVICE_LIMIT = 64 };
+enum { MOCK_DEVICE_LIMIT = 64, MOCK_KNOWN_CHECKS = 15, MOCK_EXIT_FINDING = 66 };
 
 typedef struct {
     cushim_mock_options options;
     const char *kernel_library;
+    mock_failures failures;
 } mock_settings;
 
 typedef struct {

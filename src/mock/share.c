@@ -51,6 +51,12 @@ int mock_share_open(const mock_ticket *ticket) {
     return -1;
 }
 
+bool mock_share_maker_lives(const mock_ticket *ticket) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/exe", ticket->process);
+    return readlink(path, &(char){0}, 1) > 0;
+}
+
 size_t mock_share_size(int descriptor) {
     struct stat status;
     return fcntl(descriptor, F_GET_SEALS) == SEALS && fstat(descriptor, &status) == 0 ? (size_t)status.st_size

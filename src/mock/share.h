@@ -20,6 +20,9 @@ bool mock_share_create(mock_ticket *out, size_t bytes);
 /* Returns a descriptor, or -1 if the file is gone or belongs to another user. */
 int mock_share_open(const mock_ticket *ticket);
 
+/* Not so for one that has ended and has yet to be waited for. */
+bool mock_share_maker_lives(const mock_ticket *ticket);
+
 /* The size of a file from mock_share_create(); 0 for any other descriptor. */
 size_t mock_share_size(int descriptor);
 

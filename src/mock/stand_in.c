@@ -1,5 +1,7 @@
 #include "stand_in.h"
 
+#include "check/knowledge.h"
+#include "check/lifetime.h"
 #include "pool.h"
 #include "transfer.h"
 
@@ -51,6 +53,7 @@ typedef struct {
     jmp_buf *escape;
     mock_region **opened; /* held while it runs */
     size_t opened_count;
+    bool has_flag;            /* by which it may talk with the host */
     _Alignas(16) char data[]; /* the arguments, and then their addresses */
 } kernel_op;
 
@@ -102,6 +105,20 @@ static bool keep_open(kernel_op *kernel, mock_region *region) {
     return true;
 }
 
+static void note_access(kernel_op *kernel, const mock_range *range, cushim_mock_access access) {
+    if (kernel->has_flag)
+        mock_stream_follows_host(kernel->op.stream);
+    mock_action action = access == CUSHIM_MOCK_READ     ? ACTION_READ
+                         : access == CUSHIM_MOCK_ATOMIC ? ACTION_ATOMIC
+                                                        : ACTION_WRITE;
+    mock_note_access(&kernel->op, range, action);
+    if (action == ACTION_ATOMIC && range->region->kind > REGION_MANAGED) {
+        kernel->has_flag = true;
+        mock_stamp stamp = mock_stream_stamp(kernel->op.stream);
+        mock_host_learns(&stamp);
+    }
+}
+
 static void *open_range(const cushim_mock_launch *launch, cushim_mock_access access, cushim_ptr start,
                         size_t width, size_t height, size_t pitch) {
     static max_align_t nothing;
@@ -119,8 +136,11 @@ static void *open_range(const cushim_mock_launch *launch, cushim_mock_access acc
     if (!view) {
         mock_say("the kernel \"%s\" faults: it cannot %s %zu bytes at 0x%llx", launch->name,
                  write ? "write" : "read", range_extent(&range), start);
+        if (!range.region || !mock_region_at(start))
+            mock_note_miss(start, &kernel->op.origin, kernel->op.stream->name);
         trap(kernel, CUDA_ERROR_ILLEGAL_ADDRESS);
     }
+    note_access(kernel, &range, access);
     pthread_mutex_unlock(&mock_lock);
     return view;
 }
@@ -138,6 +158,8 @@ static void run_kernel(mock_op *op) {
     pthread_mutex_unlock(&mock_lock);
     call_stand_in(kernel);
     pthread_mutex_lock(&mock_lock);
+    if (kernel->has_flag)
+        mock_stream_follows_host(op->stream);
 }
 
 static void release_kernel(mock_op *op) {
@@ -163,6 +185,7 @@ mock_op *mock_kernel_op_new(const mock_call *call, char **arguments, mock_functi
     void **addresses = (void **)(kernel->data + data_size);
     for (size_t i = 0; i < symbol->argument_count; i++)
         addresses[i] = kernel->data + symbol->arguments[i].offset;
+    kernel->op.origin.kernel = stand_in->name;
     kernel->run = stand_in->run;
     kernel->function = mock_hold(function);
     kernel->launch = (cushim_mock_launch){.struct_size = sizeof kernel->launch,

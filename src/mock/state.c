@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include "check/lifetime.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,6 +14,7 @@ mock_thread *mock_this_thread(void) {
     if (thread.instance != mock.serial) {
         thread.instance = mock.serial;
         thread.number = ++threads_seen;
+        thread.capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
         thread.depth = 0;
     }
     return &thread;
@@ -27,6 +30,11 @@ void mock_say(const char *format, ...) {
         if ((unsigned char)*at < ' ')
             *at = '?';
     fprintf(stderr, "cushim mock: %s\n", text);
+}
+
+void mock_give_up_races(const char *reason) {
+    mock_say("races are no longer checked: %s", reason);
+    mock.checks &= ~(unsigned)CUSHIM_MOCK_CHECK_RACES;
 }
 
 CUresult mock_unmodelled(const mock_call *call, const char *what) {
@@ -75,6 +83,7 @@ bool mock_object_revive(const mock_call *call, mock_object *object) {
     object->handle = (uintptr_t)last_serial << SERIAL_SHIFT | (index << KIND_BITS | object->class->kind) << 4;
     object->references++;
     object->origin = call->origin;
+    object->excused = false;
     return true;
 }
 
@@ -94,7 +103,10 @@ void *mock_object_new(const mock_call *call, const mock_class *class, size_t siz
 void *mock_object_find(const void *handle, mock_kind kind) {
     size_t index = index_of((uintptr_t)handle);
     mock_object *object = index < table.count ? table.objects[index] : NULL;
-    return object && object->handle == (uintptr_t)handle && object->class->kind == kind ? object : NULL;
+    if (object && object->handle == (uintptr_t)handle && object->class->kind == kind)
+        return object;
+    mock.missed = (uintptr_t)handle;
+    return NULL;
 }
 
 void *mock_hold(void *object) {
@@ -117,6 +129,7 @@ void mock_object_retire(void *any) {
     mock_object *object = any;
     if (!object->handle)
         return;
+    mock_note_end(object);
     size_t index = index_of(object->handle);
     table.objects[index] = NULL;
     table.vacant[table.vacant_count++] = (uint32_t)index;

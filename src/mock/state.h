@@ -3,6 +3,7 @@
 #ifndef CUSHIM_MOCK_STATE_H
 #define CUSHIM_MOCK_STATE_H
 
+#include "check/site.h"
 #include "entries.h"
 #include "settings.h"
 
@@ -19,6 +20,8 @@ typedef struct mock_pool mock_pool;
 /* The call that made an object or queued an operation. */
 typedef struct {
     unsigned slot;
+    const mock_trace *trace; /* may be null */
+    const char *kernel;      /* that it launched, or null */
 } mock_origin;
 
 typedef enum {
@@ -45,6 +48,7 @@ struct mock_object {
     const mock_class *class;
     uintptr_t handle; /* 0 once retired */
     unsigned references;
+    bool excused;          /* it is not the program's to release, or has been reported */
     mock_context *context; /* whose end retires it; may be null */
     mock_origin origin;
 };
@@ -85,10 +89,24 @@ typedef struct {
     int device_count;
     mock_device devices[MOCK_DEVICE_LIMIT];
     bool said[CUSHIM_SLOT_COUNT];
+
+    unsigned checks;    /* CUSHIM_MOCK_CHECK_* bits */
+    mock_origin origin; /* of the call or operation that holds the lock */
+    uintptr_t missed;   /* the last handle or address that it looked up in vain */
+    uint64_t calls[CUSHIM_SLOT_COUNT];
+    mock_failures failures;
+    const char *failed_call;
 } mock_instance;
 
 extern mock_instance mock;
 extern pthread_mutex_t mock_lock;
+
+static inline bool mock_checks(unsigned check) {
+    return mock.checks & check;
+}
+
+/* Turns the check off, and says why. */
+void mock_give_up_races(const char *reason);
 
 enum { CONTEXT_STACK_LIMIT = 256 };
 
@@ -96,6 +114,7 @@ typedef struct {
     uint64_t instance;
     uint64_t number; /* never reused */
     bool in_callback;
+    CUstreamCaptureMode capture_mode;
     unsigned depth;
     CUcontext stack[CONTEXT_STACK_LIMIT];
 } mock_thread;
@@ -107,6 +126,8 @@ mock_thread *mock_this_thread(void);
 typedef struct {
     mock_origin origin;
     bool per_thread; /* the null stream means the per-thread one */
+    const void *caller, *frame;
+    uintptr_t released; /* the handle or address that it is to release, or 0 */
     mock_thread *thread;
     /* Held until the call returns, since it may wait while another thread destroys them. */
     mock_context *context; /* the current one, if the entry point needs it */

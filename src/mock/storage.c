@@ -104,7 +104,7 @@ static void adopt_file(mock_storage *storage, int file, mock_storage_header *hea
 
 mock_storage *mock_storage_import(int file) {
     size_t file_size = mock_share_size(file);
-    mock_storage_header *header = file_size >= CHUNK ? mock_share_map(file, 0, file_size) : NULL;
+    mock_storage_header *header = file_size >= sizeof *header ? mock_share_map(file, 0, file_size) : NULL;
     mock_storage *storage = NULL;
     if (header && header->magic == MAGIC && header->size < file_size &&
         data_offset(header->size) + header->size == file_size)
@@ -133,7 +133,9 @@ bool mock_storage_export(mock_storage *storage, int device_number) {
         close(ticket.descriptor);
         return false;
     }
-    *header = (mock_storage_header){.magic = MAGIC, .size = storage->size, .device_number = device_number};
+    header->magic = MAGIC;
+    header->size = storage->size;
+    header->device_number = device_number;
     mock_storage old = *storage;
     adopt_file(storage, ticket.descriptor, header);
     storage->ticket = ticket;

@@ -3,6 +3,7 @@
 #ifndef CUSHIM_MOCK_STORAGE_H
 #define CUSHIM_MOCK_STORAGE_H
 
+#include "check/shared_log.h"
 #include "share.h"
 #include "state.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     uint64_t magic;
     uint64_t size;
     int32_t device_number;
+    mock_shared_log log;
 } mock_storage_header;
 
 typedef enum {

@@ -1,3 +1,4 @@
+#include "check/knowledge.h"
 #include "engine.h"
 #include "entry.h"
 #include "pool.h"
@@ -79,6 +80,13 @@ ENTRY(cuStreamIsCapturing, DRIVER, CUstream handle, CUstreamCaptureStatus *out) 
     return GIVE(out, CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
+ENTRY(cuThreadExchangeStreamCaptureMode, DRIVER, CUstreamCaptureMode *mode) {
+    VALID(mode && (unsigned)*mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUstreamCaptureMode previous = call->thread->capture_mode;
+    call->thread->capture_mode = *mode;
+    return GIVE(mode, previous);
+}
+
 typedef struct {
     mock_op op;
     CUstreamCallback with_status;
@@ -95,12 +103,15 @@ static void
 run_callback(mock_op *op) {
     const callback_op *callback = (callback_op *)op;
     CUresult status = op->stream->object.context->fault;
+    mock_stamp stamp = mock_stream_stamp(op->stream);
+    mock_host_learns(&stamp);
     pthread_mutex_unlock(&mock_lock);
     if (callback->with_status)
         callback->with_status(callback->handle, status, callback->user);
     else
         callback->plain(callback->user);
     pthread_mutex_lock(&mock_lock);
+    mock_stream_follows_host(op->stream);
 }
 
 static CUresult queue_callback(mock_call *call, callback_op given) {

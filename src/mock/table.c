@@ -1,6 +1,8 @@
 /* The way in for unit tests: the mock as the active function table. */
+#include "check/board.h"
 #include "entry.h"
 #include "error.h"
+#include "installed.h"
 #include "instance.h"
 #include "module.h"
 
@@ -8,9 +10,6 @@
 
 static cushim_driver *table;
 static const cushim_driver *previous;
-
-/* The last error is libcushim's, which may be another shared object than this. */
-#define REFUSE(status, text) cushim_set_last_error(status, __func__, text)
 
 void mock_start_on_demand(void) {
 }
@@ -28,6 +27,7 @@ static void *resolve(void *next, const char *name) {
 }
 
 static void stop(void) {
+    cushim_mock_clear_findings();
     pthread_mutex_lock(&mock_lock);
     mock_stop();
     pthread_mutex_unlock(&mock_lock);
@@ -39,7 +39,7 @@ cushim_status cushim_mock_install(const cushim_mock_options *options) {
     cushim_mock_options chosen;
     const char *problem;
     cushim_status status = cushim_struct_copy(
-        &chosen, options, SIZE_THROUGH(cushim_mock_options, skip_kernels), sizeof chosen, &problem);
+        &chosen, options, SIZE_THROUGH(cushim_mock_options, hang_milliseconds), sizeof chosen, &problem);
     if (status != CUSHIM_OK)
         return REFUSE(status, problem);
     if ((problem = mock_options_complete(&chosen)))
@@ -47,6 +47,8 @@ cushim_status cushim_mock_install(const cushim_mock_options *options) {
     if (table)
         return REFUSE(CUSHIM_ERROR_NOT_PERMITTED,
                       "a mock is installed already; call cushim_mock_remove() first");
+    if (!mock_board_create_private())
+        return REFUSE(CUSHIM_ERROR_OUT_OF_MEMORY, "no host memory");
     pthread_mutex_lock(&mock_lock);
     mock_start(&chosen);
     pthread_mutex_unlock(&mock_lock);
@@ -55,6 +57,8 @@ cushim_status cushim_mock_install(const cushim_mock_options *options) {
         status = cushim_driver_install(table, &previous);
     if (status != CUSHIM_OK)
         stop();
+    /* What the loader asked is not the test's doing. */
+    memset(mock.calls, 0, sizeof mock.calls);
     return status;
 }
 
@@ -74,7 +78,7 @@ cushim_status cushim_mock_add_kernel(const cushim_mock_kernel *kernel) {
     if (!kernel || !kernel->name || !kernel->run)
         return REFUSE(CUSHIM_ERROR_INVALID_VALUE, "`kernel`, its `name` or its `run` is null");
     if (!table)
-        return REFUSE(CUSHIM_ERROR_NOT_INITIALIZED, "no mock is installed");
+        return REFUSE(CUSHIM_ERROR_NOT_INITIALIZED, NO_MOCK_TEXT);
     pthread_mutex_lock(&mock_lock);
     bool added = mock_stand_in_add(kernel);
     pthread_mutex_unlock(&mock_lock);
@@ -95,5 +99,8 @@ int cushim_mock_setup(void **state) {
 
 int cushim_mock_teardown(void **state) {
     (void)state;
-    return fixture(cushim_mock_remove());
+    size_t findings = cushim_mock_check();
+    if (findings)
+        fprintf(stderr, "cushim mock: %zu finding%s\n", findings, findings == 1 ? "" : "s");
+    return fixture(cushim_mock_remove()) || findings ? -1 : 0;
 }

@@ -3,6 +3,7 @@
 #define CUSHIM_MOCK_TRANSFER_H
 
 #include "address.h"
+#include "check/race.h"
 #include "engine.h"
 
 /* In place of a stream, for a call that has none. */
@@ -11,7 +12,12 @@
 /* The region for an address that a new operation names; null for one that is being freed. */
 static inline mock_region *mock_region_usable(CUdeviceptr address) {
     mock_region *region = mock_region_outer(address);
-    return region && region->freed ? NULL : region;
+    if (region && !region->freed)
+        return region;
+    /* Beside a device address that is missing, an ordinary host address says nothing. */
+    if (!mock_is_device_address(mock.missed))
+        mock.missed = address;
+    return NULL;
 }
 
 /* Opens a range for a running operation. On failure it kills the operation's context. */
@@ -29,6 +35,10 @@ static inline CUresult mock_region_free(const mock_call *call, mock_region *regi
     CUresult result =
         region->object.context ? mock_context_reach(call, region->object.context) : CUDA_SUCCESS;
     region->freed = false;
+    if (!region->object.context) {
+        mock_range whole = mock_whole(region);
+        mock_note_removal(call, &whole);
+    }
     if (result == CUDA_SUCCESS)
         mock_object_retire(region);
     mock_drop(region);

@@ -1,4 +1,5 @@
 /* Writes of a word, and waits for one. */
+#include "check/flag.h"
 #include "entry.h"
 #include "transfer.h"
 
@@ -14,36 +15,55 @@ typedef struct {
     mock_op op;
     request asked;
     mock_range range;
+    uint64_t found; /* by a wait, in the top bits */
 } value_op;
 
 enum { CONDITION_MASK = 3 };
 
-static void run_write(mock_op *op) {
-    const value_op *write = (value_op *)op;
-    void *word = mock_op_open(op, &write->range, USE_UPDATE);
-    if (word && write->asked.width == 4)
-        __atomic_store_n((uint32_t *)word, (uint32_t)write->asked.value, __ATOMIC_RELEASE);
-    else if (word)
-        __atomic_store_n((uint64_t *)word, write->asked.value, __ATOMIC_RELEASE);
+/* With values in the top bits, 64-bit arithmetic serves either width. */
+static unsigned shift_of(const request *asked) {
+    return 64 - 8 * (unsigned)asked->width;
 }
 
 /* The host's side of a flag is often a plain or volatile store, which is right for a real GPU. */
 __attribute__((no_sanitize("thread"), noinline)) static uint64_t peek(const void *word, size_t width) {
-    return width == 4 ? *(const volatile uint32_t *)word : *(const volatile uint64_t *)word;
+    return width == 4 ? (uint64_t) * (const volatile uint32_t *)word << 32 : *(const volatile uint64_t *)word;
+}
+
+static void run_write(mock_op *op) {
+    const value_op *write = (value_op *)op;
+    const request *asked = &write->asked;
+    void *word = mock_op_open(op, &write->range, USE_UPDATE);
+    if (!word)
+        return;
+    mock_note_access(op, &write->range, ACTION_WRITE);
+    mock_flag_written(op, &write->range, peek(word, asked->width), asked->value << shift_of(asked));
+    if (asked->width == 4)
+        __atomic_store_n((uint32_t *)word, (uint32_t)asked->value, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n((uint64_t *)word, asked->value, __ATOMIC_RELEASE);
+}
+
+static bool meets(const mock_op *op, uint64_t found) {
+    const request *asked = &((const value_op *)op)->asked;
+    uint64_t value = asked->value << shift_of(asked);
+    bool met[] = {(int64_t)(found - value) >= 0, found == value, (found & value) != 0,
+                  ~(found | value) >> shift_of(asked) != 0};
+    return met[asked->flags & CONDITION_MASK];
+}
+
+static void run_wait(mock_op *op) {
+    mock_flag_met(op, &((value_op *)op)->range, ((value_op *)op)->found, meets);
 }
 
 static bool wait_ready(mock_op *op) {
-    const request *asked = &((value_op *)op)->asked;
-    const void *word = mock_op_open(op, &((value_op *)op)->range, USE_READ);
+    value_op *wait = (value_op *)op;
+    const request *asked = &wait->asked;
+    const void *word = mock_op_open(op, &wait->range, USE_READ);
     if (!word)
         return true;
-    /* With both in the top bits, 64-bit arithmetic serves either width. */
-    unsigned shift = 64 - 8 * (unsigned)asked->width;
-    uint64_t found = peek(word, asked->width) << shift;
-    uint64_t value = asked->value << shift;
-    bool met[] = {(int64_t)(found - value) >= 0, found == value, (found & value) != 0,
-                  ~(found | value) >> shift != 0};
-    if (!met[asked->flags & CONDITION_MASK])
+    wait->found = peek(word, asked->width);
+    if (!meets(op, wait->found))
         return false;
     /* What the host wrote before the flag must be seen after it. */
     if (asked->width == 4)
@@ -82,6 +102,7 @@ static CUresult queue(mock_call *call, CUstream stream, request asked) {
     static const mock_op_type types[] = {{.run = run_write, .release = release},
                                          {.ready = wait_ready,
                                           .blocked = wait_blocked,
+                                          .run = run_wait,
                                           .release = release,
                                           .polled = true,
                                           .waits_for_anything = true}};

@@ -79,7 +79,7 @@ ENTRY(cuMemCreate, DRIVER, CUmemGenericAllocationHandle *out, size_t bytes,
 ENTRY(cuMemRelease, DRIVER, CUmemGenericAllocationHandle handle) {
     mock_physical *physical = physical_of(handle);
     VALID(physical);
-    physical->retains--;
+    physical->object.excused = --physical->retains == 0;
     retire_if_unused(physical);
     return CUDA_SUCCESS;
 }
@@ -88,6 +88,7 @@ ENTRY(cuMemRetainAllocationHandle, DRIVER, CUmemGenericAllocationHandle *out, vo
     const mock_region *mapping = mock_region_at((uintptr_t)address);
     VALID(out && mapping && mapping->kind == REGION_MAPPED);
     ((mock_physical *)mapping->mapped.physical)->retains++;
+    mapping->mapped.physical->excused = false;
     return GIVE(out, mapping->mapped.physical->handle);
 }
 
@@ -197,8 +198,9 @@ static bool has_whole_mappings(CUdeviceptr start, size_t bytes) {
 }
 
 ENTRY(cuMemUnmap, DRIVER, CUdeviceptr start, size_t bytes) {
-    const mock_region *reservation = reservation_around(start, bytes);
+    mock_region *reservation = reservation_around(start, bytes);
     VALID(reservation && has_whole_mappings(start, bytes));
+    mock_note_removal(call, &(mock_range){reservation, start, bytes, 1, bytes});
     for (mock_region *mapping; (mapping = mock_region_overlapping(start, bytes));) {
         blank_view(reservation->reserved.view + (mapping->start - reservation->start), mapping->size);
         mock_object_retire(mapping);

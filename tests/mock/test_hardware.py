@@ -10,14 +10,20 @@ SCHEDULE = sys.argv.pop(1)
 
 
 class Hardware(Case):
-    def on_driver(self, *command):
-        mock = [CUSHIM, "mock", "--kernels", BUILD / "tests/libtest-kernels.so", "--schedule", SCHEDULE, "--"]
-        return self.run_program(*([] if SCHEDULE == "real" else mock), *command).stdout
+    def on_driver(self, *command, misbehaves=False):
+        if SCHEDULE == "real":
+            return self.run_program(*command).stdout
+        # The questions have their own, shorter patience with a hang.
+        options = ["--kernels", BUILD / "tests/libtest-kernels.so", "--schedule", SCHEDULE, "--hang", "60000"]
+        result = self.run_program(CUSHIM, "mock", *options, "--", *command, status=66 if misbehaves else 0)
+        self.assertNotRegex(result.stderr, "cushim mock: (race|source-changed):")
+        return result.stdout
 
     @unittest.skipUnless((BUILD / "tests/ask").exists(), "the questions need the headers of CUDA 13")
     def test_conformance(self):
         recorded = (SOURCE / "tests/conformance/answers.txt").read_text().splitlines()
-        answers = self.on_driver(BUILD / "tests/ask").splitlines()
+        # Some ask what becomes of a leak, or of a stale handle.
+        answers = self.on_driver(BUILD / "tests/ask", misbehaves=True).splitlines()
         self.assertEqual(len(answers), len(recorded))
         for expected, answer in zip(recorded, answers):
             with self.subTest(expected):

@@ -137,6 +137,7 @@ static void lazy_shows_a_missing_wait_as_stale_data(void **state) {
     assert_ok(cushim_download_async(&seen, ptr, 4, stream));
     assert_int_equal(seen, 1);
     assert_int_equal(word_at(ptr), 2);
+    expect_findings(CUSHIM_MOCK_RACE);
     assert_ok(cushim_mock_remove());
 }
 
@@ -165,6 +166,7 @@ static void the_greater_priority_runs_first(void **state) {
     }
     assert_ok(cushim_context_synchronize());
     assert_int_equal(word_at(ptr), 10);
+    expect_findings(CUSHIM_MOCK_RACE);
     assert_ok(cushim_mock_remove());
 }
 
@@ -215,6 +217,7 @@ static void bad_handles_and_pointers_get_errors(void **state) {
     assert_ok(cushim_alloc(&ptr, 8192) | cushim_host_alloc(&stale, 8192, 0));
     assert_ok(cushim_host_free(stale));
     assert_status(cuMemcpyHtoD(ptr, stale, 8192), CUDA_ERROR_INVALID_VALUE);
+    expect_findings(CUSHIM_MOCK_USE_AFTER_DESTROY);
     assert_status(cuMemcpyDtoH((void *)16, ptr, 8), CUDA_ERROR_INVALID_VALUE);
     uint64_t seed = 3;
     for (int i = 0; i < 2000; i++) {

@@ -9,11 +9,16 @@ bool on_mock(void) {
     return !driver_is("real");
 }
 
-static cushim_status install(cushim_mock_options options) {
+static cushim_mock_options for_suite(cushim_mock_options options) {
     options.schedule = driver_is("lazy")     ? CUSHIM_MOCK_LAZY
                        : driver_is("random") ? CUSHIM_MOCK_RANDOM
                                              : CUSHIM_MOCK_EAGER;
     options.kernels = cushim_mock_kernels;
+    return options;
+}
+
+static cushim_status install(cushim_mock_options options) {
+    options = for_suite(options);
     return cushim_mock_install(&options);
 }
 
@@ -31,6 +36,29 @@ void use_mock(cushim_mock_options options) {
         skip();
     assert_ok(cushim_mock_teardown(NULL));
     assert_ok(install(options));
+}
+
+size_t sweep(cushim_mock_scenario scenario, void *user, const cushim_mock_sweep_options *options) {
+    if (!on_mock())
+        skip();
+    assert_ok(cushim_mock_teardown(NULL));
+    cushim_mock_sweep_options chosen =
+        options ? *options : (cushim_mock_sweep_options)CUSHIM_MOCK_SWEEP_OPTIONS();
+    cushim_mock_options mock =
+        for_suite(chosen.mock ? *chosen.mock : (cushim_mock_options)CUSHIM_MOCK_OPTIONS());
+    chosen.mock = &mock;
+    size_t runs;
+    assert_ok(cushim_mock_sweep(&runs, scenario, user, &chosen));
+    return runs;
+}
+
+void expect_findings(cushim_mock_finding_kind kind) {
+    if (!on_mock())
+        return;
+    assert_true(cushim_mock_finding_count() > 0);
+    for (size_t i = 0; i < cushim_mock_finding_count(); i++)
+        assert_int_equal(cushim_mock_finding_at(i)->kind, kind);
+    cushim_mock_clear_findings();
 }
 
 void *gate_close(cushim_stream stream) {

@@ -7,7 +7,7 @@
 
 #include <cushim/mock.h>
 
-/* Each test starts on a thread with no context. */
+/* Each test starts on a thread with no context, and on the mock fails on any finding. */
 int fixture_setup(void **state);
 int fixture_teardown(void **state);
 #define TEST(name) cmocka_unit_test_setup_teardown(name, fixture_setup, fixture_teardown)
@@ -18,6 +18,14 @@ bool on_mock(void);
  * schedule and stand-ins. */
 void use_mock(cushim_mock_options options);
 #define USE_MOCK(...) use_mock((cushim_mock_options)CUSHIM_MOCK_OPTIONS(__VA_ARGS__))
+
+/* Skips the test on a real driver; else runs cushim_mock_sweep() under the suite's schedule and stand-ins,
+ * and asserts that it passes. Returns the number of runs with a failure. `options` may be null. */
+size_t sweep(cushim_mock_scenario scenario, void *user, const cushim_mock_sweep_options *options);
+
+/* For a test that makes a mistake on purpose: on the mock, asserts that there are findings so far, all of
+ * this kind, and clears them. */
+void expect_findings(cushim_mock_finding_kind kind);
 
 /* Holds a stream until the gate is opened. Opening waits for the whole context, and frees the gate. */
 void *gate_close(cushim_stream stream);

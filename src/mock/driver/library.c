@@ -1,6 +1,9 @@
 /* The way in for unmodified programs: the mock as libcuda.so.1, set up from the environment. */
-#include "engine.h"
+#include "check/board.h"
+#include "check/clock.h"
 #include "instance.h"
+
+#include <unistd.h>
 
 /* A wrong setting makes cuInit fail, which is louder than running with another than was meant. */
 static bool read_environment(mock_settings *settings) {
@@ -22,24 +25,53 @@ static bool read_environment(mock_settings *settings) {
     return !error;
 }
 
+static bool open_board(void) {
+    const char *run = secure_getenv(MOCK_BOARD_VARIABLE);
+    return (run && mock_board_join(run)) || mock_board_create_private();
+}
+
 void mock_start_on_demand(void) {
-    mock_settings settings = {0};
-    bool good = read_environment(&settings);
+    static mock_settings settings = {.options.skip_checks = CUSHIM_MOCK_CHECK_ALL};
+    bool good = read_environment(&settings) && open_board();
     if (!good) {
-        settings = (mock_settings){0};
+        settings = (mock_settings){.options.skip_checks = CUSHIM_MOCK_CHECK_ALL};
         mock_options_complete(&settings.options);
     }
     mock_start(&settings.options);
+    mock.failures = settings.failures;
     mock.refusal = good ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-/* The library is never unloaded, so this is the end of the process. Other processes may depend on work
- * that a real GPU would have run long ago. */
-__attribute__((destructor)) static void shut_down(void) {
+/* Whoever waits for this process to end knows that its work has too. */
+static void publish_end(void) {
+    for (unsigned slot = 0; slot < CUSHIM_SLOT_COUNT; slot++)
+        board->calls[slot] += mock.calls[slot];
+    mock_timelines_finish();
+}
+
+/* Other processes may depend on work that a real GPU would have run long ago. */
+static void shut_down(int status, void *unused) {
+    (void)status;
+    (void)unused;
     pthread_mutex_lock(&mock_lock);
-    if (mock.initialised && !mock.forked) {
-        mock_engine_flush();
+    bool is_ours = mock.initialised && !mock.forked;
+    if (is_ours) {
+        mock_conclude(false);
+        publish_end();
         mock.refusal = CUDA_ERROR_DEINITIALIZED;
     }
+    /* On a shared board, `cushim mock` gives the status. */
+    bool fails = is_ours && !mock_board_is_shared() && board->finding_count;
     pthread_mutex_unlock(&mock_lock);
+    if (fails) {
+        fflush(NULL);
+        _exit(MOCK_EXIT_FINDING);
+    }
+}
+
+/* The library is never unloaded, so this is the end of the process. A handler that is added now runs after
+ * the destructors of all other libraries. */
+__attribute__((destructor)) static void schedule_shut_down(void) {
+    if (on_exit(shut_down, NULL) != 0)
+        shut_down(0, NULL);
 }

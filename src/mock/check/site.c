@@ -1,0 +1,152 @@
+/* Unwinding takes many times longer than a call of the mock. So a stack is unwound once, with a note of
+ * where on it each return address lay; a later call that finds them all in place has the same stack. */
+#include "site.h"
+
+#include "board.h"
+
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+enum { BUCKET_COUNT = 1024, SITE_LIMIT = 1 << 17, SEARCH_WORDS = 1 << 16 };
+
+typedef struct site {
+    struct site *next;
+    const void *frame;
+    uintptr_t returns[TRACE_DEPTH];
+    const uintptr_t *places[TRACE_DEPTH]; /* from the second on */
+    unsigned depth;
+    mock_trace trace;
+} site;
+
+static site **buckets;
+static size_t site_count;
+
+__attribute__((no_sanitize("address", "thread"), noinline)) static bool is_current(const site *known) {
+    for (unsigned i = 1; i < known->depth; i++)
+        if (*known->places[i] != known->returns[i])
+            return false;
+    return true;
+}
+
+/* A function keeps its return address in its frame, which ends where its caller's stack pointer was. */
+__attribute__((no_sanitize("address", "thread"), noinline)) static const uintptr_t *
+find_on_stack(uintptr_t value, uintptr_t low, uintptr_t high) {
+    for (size_t words = 1; words <= SEARCH_WORDS && high >= low + words * sizeof value; words++)
+        if (((const uintptr_t *)high)[-(ptrdiff_t)words] == value)
+            return (const uintptr_t *)high - words;
+    return NULL;
+}
+
+typedef struct {
+    site *made;
+    uintptr_t callee_stack; /* 0 until the walk has left the mock */
+} walk;
+
+static _Unwind_Reason_Code step(struct _Unwind_Context *context, void *user) {
+    walk *state = user;
+    site *made = state->made;
+    uintptr_t address = _Unwind_GetIP(context);
+    uintptr_t stack = _Unwind_GetCFA(context);
+    if (state->callee_stack) {
+        made->places[made->depth] = address ? find_on_stack(address, state->callee_stack, stack) : NULL;
+        if (!made->places[made->depth])
+            return _URC_END_OF_STACK;
+        made->returns[made->depth++] = address;
+    }
+    if (state->callee_stack || address == made->returns[0])
+        state->callee_stack = stack;
+    return made->depth == TRACE_DEPTH ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+typedef struct {
+    uintptr_t address, base;
+    const char *name;
+} lookup;
+
+static int find_binary(struct dl_phdr_info *binary, size_t size, void *user) {
+    (void)size;
+    lookup *asked = user;
+    for (const ElfW(Phdr) *part = binary->dlpi_phdr; part < binary->dlpi_phdr + binary->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD && asked->address - binary->dlpi_addr - part->p_vaddr < part->p_memsz) {
+            asked->base = binary->dlpi_addr;
+            asked->name = binary->dlpi_name;
+            return 1;
+        }
+    return 0;
+}
+
+/* Returns -1 if the board has no room for it. */
+static int binary_index(const char *name) {
+    static char program[PATH_MAX];
+    if (!*program && !realpath("/proc/self/exe", program))
+        *program = 0;
+    char *absolute = *name && *name != '/' ? realpath(name, NULL) : NULL;
+    const char *path = absolute ? absolute : *name ? name : program;
+    size_t size = strlen(path) + 1;
+    unsigned index = 0;
+    while (index < board->binary_count && strcmp(board->binaries[index], path) != 0)
+        index++;
+    if (index == board->binary_count && index < BINARY_LIMIT && size <= BINARY_PATH_SIZE) {
+        memcpy(board->binaries[index], path, size);
+        board->binary_count++;
+    }
+    free(absolute);
+    return index < board->binary_count ? (int)index : -1;
+}
+
+/* Done at once, since a plugin may be gone by the time of a report. */
+static void locate(site *made) {
+    mock_trace *trace = &made->trace;
+    mock_board_lock();
+    for (; trace->depth < made->depth; trace->depth++) {
+        /* The address before the return address is in the call. */
+        lookup asked = {.address = made->returns[trace->depth] - 1};
+        int index = dl_iterate_phdr(find_binary, &asked) ? binary_index(asked.name) : -1;
+        if (index < 0)
+            break;
+        trace->binaries[trace->depth] = (uint16_t)index;
+        trace->offsets[trace->depth] = asked.address - asked.base;
+    }
+    mock_board_unlock();
+}
+
+const mock_trace *mock_trace_capture(const void *caller, const void *frame) {
+    if (!buckets)
+        buckets = calloc(BUCKET_COUNT, sizeof(void *));
+    if (!buckets)
+        return NULL;
+    site **bucket = &buckets[((uintptr_t)caller ^ (uintptr_t)frame) * 0x9e3779b97f4a7c15U >> 54];
+    for (site **link = bucket; *link; link = &(*link)->next) {
+        site *known = *link;
+        if (known->frame == frame && known->returns[0] == (uintptr_t)caller && is_current(known)) {
+            *link = known->next;
+            known->next = *bucket;
+            *bucket = known;
+            return &known->trace;
+        }
+    }
+    site *made = site_count < SITE_LIMIT ? malloc(sizeof *made) : NULL;
+    if (!made)
+        return NULL;
+    *made = (site){.next = *bucket, .frame = frame, .returns = {(uintptr_t)caller}, .depth = 1};
+    _Unwind_Backtrace(step, &(walk){.made = made});
+    locate(made);
+    site_count++;
+    *bucket = made;
+    return &made->trace;
+}
+
+void mock_traces_clear(void) {
+    for (size_t i = 0; buckets && i < BUCKET_COUNT; i++)
+        while (buckets[i]) {
+            site *first = buckets[i];
+            buckets[i] = first->next;
+            free(first);
+        }
+    free(buckets);
+    buckets = NULL;
+    site_count = 0;
+}

@@ -1,0 +1,100 @@
+#include "symbols.h"
+
+#include "board.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Returns its output, or null. It gets no environment, so that it loads nothing of the program's and asks
+ * no debug server. */
+static FILE *start_addr2line(pid_t *child, char *binary, const uint64_t *offsets, unsigned count) {
+    char words[TRACE_DEPTH][24];
+    char *arguments[TRACE_DEPTH + 4] = {(char[]){"addr2line"}, (char[]){"-afiCe"}, binary};
+    for (unsigned i = 0; i < count; i++) {
+        snprintf(words[i], sizeof words[i], "0x%" PRIx64, offsets[i]);
+        arguments[3 + i] = words[i];
+    }
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (posix_spawnp(child, arguments[0], &actions, NULL, arguments, (char *[]){NULL}) != 0)
+        *child = 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    FILE *output = fdopen(ends[0], "r");
+    if (!output)
+        close(ends[0]);
+    return output;
+}
+
+static bool read_line(char **line, FILE *from) {
+    free(*line);
+    *line = NULL;
+    if (!from || getline(line, &(size_t){0}, from) <= 0)
+        return false;
+    (*line)[strcspn(*line, "\n")] = 0;
+    return true;
+}
+
+static bool is_complete(const mock_described_call *call) {
+    return call->depth == FRAME_LIMIT ||
+           (call->depth && strcmp(call->frames[call->depth - 1].function, "main") == 0);
+}
+
+/* `where` is "FILE:LINE", perhaps with a remark after it. */
+static void add_frame(mock_described_call *call, const char *function, const char *where, const char *binary,
+                      uint64_t offset) {
+    if (is_complete(call))
+        return;
+    mock_frame *frame = &call->frames[call->depth++];
+    const char *colon = strrchr(where, ':');
+    frame->line = colon ? (unsigned)strtoul(colon + 1, NULL, 10) : 0;
+    frame->offset = offset;
+    const char *file = frame->line ? where : binary;
+    size_t length = frame->line ? (size_t)(colon - where) : strlen(binary);
+    /* Of a long path the end says most. */
+    size_t skipped = length < sizeof frame->file ? 0 : length - sizeof frame->file + 1;
+    snprintf(frame->file, sizeof frame->file, "%.*s", (int)(length - skipped), file + skipped);
+    snprintf(frame->function, sizeof frame->function, "%s", strcmp(function, "??") == 0 ? "" : function);
+}
+
+/* For each address it prints the address, and then two lines for each function that is inlined there. */
+static void describe_part(mock_described_call *call, char *binary, const uint64_t *offsets, unsigned count) {
+    pid_t child = 0;
+    FILE *output = start_addr2line(&child, binary, offsets, count);
+    char *function = NULL;
+    char *where = NULL;
+    unsigned seen = 0;
+    while (read_line(&function, output))
+        if (strncmp(function, "0x", 2) == 0)
+            seen += seen < count;
+        else if (read_line(&where, output) && seen)
+            add_frame(call, function, where, binary, offsets[seen - 1]);
+    for (; seen < count; seen++)
+        add_frame(call, "", "", binary, offsets[seen]);
+    free(function);
+    free(where);
+    if (output)
+        fclose(output);
+    while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
+void mock_trace_describe(mock_described_call *out, const mock_trace *trace) {
+    out->depth = 0;
+    for (unsigned first = 0, end = 0; first < trace->depth && !is_complete(out); first = end) {
+        while (end < trace->depth && trace->binaries[end] == trace->binaries[first])
+            end++;
+        describe_part(out, board->binaries[trace->binaries[first]], trace->offsets + first, end - first);
+    }
+}

@@ -1,0 +1,64 @@
+#include "failure.h"
+
+#include "text.h"
+
+#include <string.h>
+
+static bool is_form_of(const char *name, const char *function) {
+    size_t length = strlen(function);
+    return strncmp(name, function, length) == 0 && (!name[length] || name[length] == '_');
+}
+
+bool mock_slots_choose(mock_slot_set *set, const char *function, bool chosen) {
+    bool all = !function || strcmp(function, "*") == 0;
+    bool found = false;
+    for (unsigned slot = 0; slot < CUSHIM_SLOT_COUNT; slot++) {
+        if (all ? slot == SLOT_cuGetErrorName || slot == SLOT_cuGetErrorString
+                : !is_form_of(cushim_slot_name(slot), function))
+            continue;
+        unsigned bit = 1U << slot % 8;
+        set->bits[slot / 8] =
+            (unsigned char)(chosen ? set->bits[slot / 8] | bit : set->bits[slot / 8] & ~bit);
+        found = true;
+    }
+    return found;
+}
+
+static bool parse_error(cushim_status *out, const char *text) {
+    enum { LAST_RESULT = 999, PREFIX = sizeof "CUDA_ERROR_" - 1 };
+    uint64_t number = 0;
+    bool numeric = cushim_parse_count(&number, text);
+    for (*out = 1; *out <= LAST_RESULT; ++*out) {
+        const char *name = cushim_result_name(*out);
+        if (numeric ? number == (uint64_t)*out
+                    : name && (cushim_text_is(text, name) || cushim_text_is(text, name + PREFIX)))
+            return true;
+    }
+    *out = CUSHIM_MOCK_DEVICE_LOST;
+    return cushim_text_is(text, "DEVICE_LOST");
+}
+
+static bool parse_one(mock_failure *out, char *text) {
+    *out = (mock_failure){0};
+    char *function = strsep(&text, ":");
+    const char *nth = strsep(&text, ":");
+    function += strspn(function, " \t");
+    for (char *end = function + strlen(function); end > function && strchr(" \t", end[-1]);)
+        *--end = 0;
+    return text && mock_slots_choose(&out->slots, function, true) && parse_error(&out->error, text) &&
+           (cushim_text_is(nth, "*") || (cushim_parse_count(&out->nth, nth) && out->nth));
+}
+
+bool mock_failures_parse(mock_failures *failures, const char *text) {
+    for (;; text++) {
+        char one[256] = "";
+        size_t length = strcspn(text, ",");
+        if (length >= sizeof one || failures->count == FAILURE_LIMIT ||
+            !parse_one(&failures->list[failures->count], memcpy(one, text, length)))
+            return false;
+        failures->count++;
+        text += length;
+        if (!*text)
+            return true;
+    }
+}
