@@ -71,7 +71,7 @@ if nvcc.found()
   endforeach
 endif
 
-foreach suite : ['context', 'marshal', 'memory', 'module', 'stream']
+foreach suite : ['context', 'marshal', 'memory', 'module', 'stream', 'sweep']
   program = executable('test_' + suite, 'modules/test_@0@.c'.format(suite), dependencies: fixture_dep)
   foreach schedule : ['eager', 'lazy', 'random']
     test('@0@-@1@'.format(suite, schedule), program, args: suite == 'module' ? images : [],
@@ -93,6 +93,17 @@ test('command', python, args: files('mock/test_command.py'), env: test_env, depe
 foreach schedule : ['eager', 'lazy', 'random']
   test('hardware-' + schedule, python, args: [files('mock/test_hardware.py'), schedule], env: test_env, timeout: 300)
 endforeach
+
+foreach suite : ['checks', 'model']
+  program = executable('test_' + suite, 'checks/test_@0@.c'.format(suite), dependencies: fixture_dep)
+  foreach schedule : ['eager', 'lazy', 'random']
+    test('@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
+  endforeach
+endforeach
+# With no optimisation each call keeps its own line.
+executable('twins', files('checks/lifetime_twins.c', 'checks/order_twins.c', 'checks/process_twins.c', 'checks/twins.c'),
+  include_directories: 'support', dependencies: static_dropin, override_options: ['optimization=0', 'debug=true'])
+test('twins', python, args: files('checks/test_twins.py'), env: test_env, timeout: 300)
 
 foreach module : ['copier', 'ipc', 'memtable', 'pool']
   subdir(module)

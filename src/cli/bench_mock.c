@@ -3,10 +3,13 @@
 #include <cushim/cushim.h>
 #include <cushim/mock.h>
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SAMPLES = 21 };
+
+static const cushim_mock_options unchecked = CUSHIM_MOCK_OPTIONS(.skip_checks = CUSHIM_MOCK_CHECK_ALL);
 
 static void time_lifetime(void) {
     double times[SAMPLES];
@@ -85,6 +88,61 @@ static void time_calls(double out[2], size_t live) {
     free(all);
 }
 
+enum { STREAMS = 16, BLOCK = 4096, SYNC_PERIOD = 10000 };
+
+/* Fills, uploads, copies and waits for events, each stream in its own block of one allocation. */
+static void run_small_operations(long count, const cushim_stream *streams, cushim_event event,
+                                 cushim_ptr memory, const char *pinned) {
+    uint64_t random = 1;
+    for (long i = 0; i < count; i++) {
+        random = random * 6364136223846793005U + 1;
+        size_t index = random >> 60;
+        cushim_ptr at = memory + index * BLOCK + (random >> 40) % (BLOCK / 128) * 64;
+        uint64_t way = (random >> 32) % 8;
+        bench_check(way < 2   ? cushim_memset_async(at, 1, 64, streams[index])
+                    : way < 4 ? cushim_upload_async(at, pinned, 64, streams[index])
+                    : way < 6 ? cushim_copy_async(at + BLOCK / 2, at, 64, streams[index])
+                    : way < 7 ? cushim_event_record(event, streams[index])
+                              : cushim_stream_wait_event(streams[index], event));
+        if (i % SYNC_PERIOD == SYNC_PERIOD - 1)
+            bench_check(cushim_context_synchronize());
+    }
+}
+
+/* Gives the nanoseconds per operation, and the heap in KiB after each million. */
+static double time_small_operations(const cushim_mock_options *options, double *heap, int millions) {
+    cushim_stream streams[STREAMS];
+    cushim_event event;
+    cushim_ptr memory;
+    void *pinned;
+    bench_check(cushim_mock_install(options));
+    for (int i = 0; i < STREAMS; i++)
+        bench_check(cushim_stream_create(&streams[i], CUSHIM_STREAM_NON_BLOCKING));
+    bench_check(cushim_event_create(&event, CUSHIM_EVENT_DISABLE_TIMING));
+    bench_check(cushim_alloc(&memory, (size_t)STREAMS * BLOCK));
+    bench_check(cushim_host_alloc(&pinned, 64, 0));
+    double start = bench_now();
+    for (int i = 0; i < millions; i++) {
+        run_small_operations(1000000, streams, event, memory, pinned);
+        heap[i] = (double)mallinfo2().uordblks / 1024;
+    }
+    double time = (bench_now() - start) / 1e6 / millions;
+    bench_check(cushim_mock_finding_count() ? CUSHIM_ERROR_MOCK_FINDING : cushim_mock_remove());
+    return time;
+}
+
+static void time_checks(void) {
+    double times[2][5];
+    double heap[10];
+    for (int i = 0; i < 10; i++)
+        times[i % 2][i / 2] = time_small_operations(i % 2 ? &unchecked : NULL, heap, 1);
+    bench_report((bench_row){"a small operation on 16 streams, checked", "ns", bench_median(times[0], 5),
+                             "unchecked", bench_median(times[1], 5)});
+    time_small_operations(NULL, heap, 10);
+    bench_report(
+        (bench_row){"heap after ten million, checked", "KiB", heap[9], "after one million", heap[0]});
+}
+
 void bench_mock(void) {
     time_lifetime();
     time_copies();
@@ -94,4 +152,5 @@ void bench_mock(void) {
     time_calls(many, 100000);
     bench_report((bench_row){"8-byte upload, 100,000 live allocations", "ns", many[0], "100 live", few[0]});
     bench_report((bench_row){"free and alloc, 100,000 live allocations", "ns", many[1], "100 live", few[1]});
+    time_checks();
 }

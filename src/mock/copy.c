@@ -50,12 +50,12 @@ static void run_copy(mock_op *op) {
     for (size_t z = 0; z < copy->depth; z++) {
         mock_range from = slice_of(&copy->src, z);
         mock_range to = slice_of(&copy->dst, z);
+        mock_note_access(op, &from, ACTION_READ);
+        mock_note_access(op, &to, ACTION_WRITE);
         const char *src = mock_op_open(op, &from, USE_READ);
         char *dst = src ? mock_op_open(op, &to, USE_OVERWRITE) : NULL;
         if (!dst)
             return;
-        mock_note_access(op, &from, ACTION_READ);
-        mock_note_access(op, &to, ACTION_WRITE);
         copy_rows(dst, to.pitch, src, &from);
         if (copy->watched)
             mock_source_watch(op, &from, z == 0 ? &copy->hash : NULL);

@@ -136,7 +136,7 @@ ENTRY(cuEventElapsedTime_v2, DRIVER, float *out, CUevent start, CUevent end) {
     call->context = mock_hold(events[0]->object.context);
     mock_mark *first = mock_op_hold(events[0]->mark);
     mock_mark *second = mock_op_hold(events[1]->mark);
-    CUresult result = mock_reach(first, call->context, false);
+    CUresult result = mock_poll(&second->op) ? mock_reach(first, call->context, false) : CUDA_ERROR_NOT_READY;
     if (result == CUDA_SUCCESS)
         result = mock_reach(second, call->context, false);
     if (result == CUDA_SUCCESS)

@@ -10,10 +10,10 @@ typedef struct {
 
 static void run_fill(mock_op *op) {
     const fill_op *fill = (fill_op *)op;
+    mock_note_access(op, &fill->range, ACTION_WRITE);
     char *first = mock_op_open(op, &fill->range, USE_OVERWRITE);
     if (!first)
         return;
-    mock_note_access(op, &fill->range, ACTION_WRITE);
     size_t width = fill->range.width;
     memcpy(first, &fill->value, fill->unit);
     for (size_t done = fill->unit; done < width; done *= 2)

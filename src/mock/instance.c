@@ -9,6 +9,7 @@
 #include "engine.h"
 #include "entry.h"
 #include "inject.h"
+#include "ipc_event.h"
 #include "module.h"
 
 static void before_fork(void) {
@@ -58,6 +59,7 @@ void mock_stop(void) {
     mock_addresses_clear();
     mock_storage_clear();
     mock_stand_ins_clear();
+    mock_signals_clear();
     mock_flags_clear();
     mock_races_clear();
     mock_clocks_clear();

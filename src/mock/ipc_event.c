@@ -2,12 +2,12 @@
 
 #include "check/hang.h"
 #include "check/knowledge.h"
-#include "check/source.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 static mock_signal *signals;
+static mock_clock *shown_to_strangers; /* by the signals that are gone */
 
 static mock_signal *adopt(const mock_ticket *ticket, int file) {
     mock_signal *signal = mock_share_size(file) == sizeof(mock_signal_page) ? malloc(sizeof *signal) : NULL;
@@ -38,7 +38,12 @@ bool mock_stranger_may_know(const mock_stamp *stamp) {
     for (const mock_signal *signal = signals; signal; signal = signal->next)
         if (signal->page->has_strangers && stamp->tick <= mock_clock_at(signal->recorded, stamp->timeline))
             return true;
-    return false;
+    return stamp->tick <= mock_clock_at(shown_to_strangers, stamp->timeline);
+}
+
+void mock_signals_clear(void) {
+    mock_clock_drop(shown_to_strangers);
+    shown_to_strangers = NULL;
 }
 
 /* Returns a reference. If the record is no longer kept, a later one's clock stands in. */
@@ -78,10 +83,8 @@ void mock_signal_drop(mock_signal *signal) {
     while (*link != signal)
         link = &(*link)->next;
     *link = signal->next;
-    if (signal->page->has_strangers && mock_checks(CUSHIM_MOCK_CHECK_RACES)) {
-        mock_host_clock_join(&(mock_stamp){.clock = signal->recorded});
-        mock_sources_settle(false);
-    }
+    if (signal->page->has_strangers && mock_checks(CUSHIM_MOCK_CHECK_RACES))
+        mock_clock_join(&shown_to_strangers, &(mock_stamp){.clock = signal->recorded});
     mock_clock_drop(signal->recorded);
     munmap(signal->page, sizeof *signal->page);
     close(signal->file);

@@ -213,17 +213,13 @@ CUresult mock_reach(mock_mark *mark, const mock_context *context, bool block) {
     return reached ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
-static void learn_idle(const mock_stream *stream) {
-    mock_stamp stamp = mock_stream_stamp(stream);
-    if (!mock_stream_is_known_finished(stream))
-        mock_host_learns(&stamp);
-}
-
 static CUresult reach_tail(const mock_call *call, mock_stream *stream, bool block) {
     const mock_context *context = stream->object.context;
     if (stream->head)
         return mock_reach(tail_mark(call, stream), context, block);
-    learn_idle(stream);
+    mock_stamp stamp = mock_stream_stamp(stream);
+    if (!mock_stream_is_known_finished(stream))
+        mock_host_learns(&stamp);
     return context->fault;
 }
 
@@ -253,12 +249,9 @@ static CUresult reach_streams(const mock_call *call, mock_context *context, bool
     CUresult result = context->fault;
     count = 0;
     for (mock_stream *stream = context->streams; stream; stream = stream->next_in_context) {
-        if (only_blocking && !is_blocking(stream))
+        if ((only_blocking && !is_blocking(stream)) ||
+            (!stream->head && mock_stream_is_known_finished(stream)))
             continue;
-        if (!stream->head) {
-            learn_idle(stream);
-            continue;
-        }
         mock_mark *mark = tail_mark(call, stream);
         if (!mark) {
             result = CUDA_ERROR_OUT_OF_MEMORY;
@@ -267,14 +260,18 @@ static CUresult reach_streams(const mock_call *call, mock_context *context, bool
         mock_want(&mark->op);
         marks[count++] = mock_op_hold(mark);
     }
+    /* A query that says "not yet" tells nothing about any one stream. */
+    bool finished = true;
+    for (size_t i = 0; i < count && !block; i++)
+        finished &= mock_poll(&marks[i]->op);
     for (size_t i = 0; i < count; i++) {
-        CUresult reached = mock_reach(marks[i], context, block);
+        CUresult reached = finished ? mock_reach(marks[i], context, block) : CUDA_ERROR_NOT_READY;
         if (reached != CUDA_SUCCESS)
             result = reached;
         mock_op_drop(marks[i]);
     }
     free(marks);
-    return result;
+    return context->fault ? context->fault : result;
 }
 
 CUresult mock_stream_reach(const mock_call *call, mock_stream *stream, bool block) {

@@ -33,10 +33,10 @@ __attribute__((no_sanitize("thread"), noinline)) static uint64_t peek(const void
 static void run_write(mock_op *op) {
     const value_op *write = (value_op *)op;
     const request *asked = &write->asked;
+    mock_note_access(op, &write->range, ACTION_WRITE);
     void *word = mock_op_open(op, &write->range, USE_UPDATE);
     if (!word)
         return;
-    mock_note_access(op, &write->range, ACTION_WRITE);
     mock_flag_written(op, &write->range, peek(word, asked->width), asked->value << shift_of(asked));
     if (asked->width == 4)
         __atomic_store_n((uint32_t *)word, (uint32_t)asked->value, __ATOMIC_RELEASE);

@@ -5,31 +5,61 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <spawn.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Returns its output, or null. It gets no environment, so that it loads nothing of the program's and asks
- * no debug server. */
+static bool find_addr2line(char path[PATH_MAX]) {
+    for (const char *folders = secure_getenv("PATH"); folders && *folders; folders += *folders == ':') {
+        int length = (int)strcspn(folders, ":");
+        if (*folders == '/' && snprintf(path, PATH_MAX, "%.*s/addr2line", length, folders) < PATH_MAX &&
+            access(path, X_OK) == 0)
+            return true;
+        folders += length;
+    }
+    return false;
+}
+
+/* The program must not come upon our child in a wait() of its own, or get a SIGCHLD. Only a child that never
+ * calls exec can be hidden so, and this one runs addr2line as its own child. It is a copy of a process that
+ * may have threads, so it makes nothing but system calls. addr2line gets no environment, so that it loads
+ * nothing of the program's and asks no debug server. */
+static pid_t spawn_unseen(char **arguments, int output) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
+    if (child != 0) {
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        return (pid_t)child;
+    }
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+        syscall(SYS_dup3, output, STDOUT_FILENO, 0);
+        syscall(SYS_close, STDERR_FILENO);
+        syscall(SYS_execve, arguments[0], arguments, (char *[]){NULL});
+    }
+    syscall(SYS_wait4, -1, 0, 0, 0);
+    return (pid_t)syscall(SYS_exit_group, 0);
+}
+
+/* Returns its output, or null. */
 static FILE *start_addr2line(pid_t *child, char *binary, const uint64_t *offsets, unsigned count) {
+    char path[PATH_MAX];
     char words[TRACE_DEPTH][24];
-    char *arguments[TRACE_DEPTH + 4] = {(char[]){"addr2line"}, (char[]){"-afiCe"}, binary};
+    char *arguments[TRACE_DEPTH + 4] = {path, (char[]){"-afiCe"}, binary};
     for (unsigned i = 0; i < count; i++) {
         snprintf(words[i], sizeof words[i], "0x%" PRIx64, offsets[i]);
         arguments[3 + i] = words[i];
     }
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (!find_addr2line(path) || pipe2(ends, O_CLOEXEC) != 0)
         return NULL;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawnp(child, arguments[0], &actions, NULL, arguments, (char *[]){NULL}) != 0)
-        *child = 0;
-    posix_spawn_file_actions_destroy(&actions);
+    *child = spawn_unseen(arguments, ends[1]);
     close(ends[1]);
     FILE *output = fdopen(ends[0], "r");
     if (!output)
@@ -86,7 +116,7 @@ static void describe_part(mock_described_call *call, char *binary, const uint64_
     free(where);
     if (output)
         fclose(output);
-    while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+    while (child > 0 && waitpid(child, NULL, __WALL) < 0 && errno == EINTR)
         continue;
 }
 

@@ -1,0 +1,189 @@
+/* Mistakes in when things are released, and waits that never end. */
+#include "kernels.h"
+#include "twins.h"
+
+#include <stdlib.h>
+
+static void used_before_its_allocation(bool mended) {
+    CUdeviceptr ptr;
+    OK(cuMemAllocAsync(&ptr, SIZE, a));
+    if (mended)
+        order(a, b);
+    OK(cuMemsetD8Async(ptr, 0, SIZE, b));
+    OK(cuMemFreeAsync(ptr, b));
+}
+
+static void freed_while_in_use(bool mended) {
+    CUdeviceptr ptr;
+    OK(cuMemAllocAsync(&ptr, SIZE, a));
+    order(a, b);
+    OK(cuMemcpyDtoDAsync(x, ptr, SIZE, b));
+    if (mended)
+        order(b, a);
+    OK(cuMemFreeAsync(ptr, a));
+}
+
+static void plain_free_does_not_wait_for_a_pool(bool mended) {
+    CUdeviceptr ptr;
+    OK(cuMemAllocAsync(&ptr, SIZE, a));
+    OK(cuMemsetD8Async(ptr, 0, SIZE, a));
+    if (mended)
+        OK(cuStreamSynchronize(a));
+    OK(cuMemFree(ptr));
+}
+
+static void memory_leaked(bool mended) {
+    CUdeviceptr ptrs[3];
+    for (int i = 0; i < 3; i++)
+        OK(cuMemAlloc(&ptrs[i], SIZE));
+    for (int i = 0; i < (mended ? 3 : 1); i++)
+        OK(cuMemFree(ptrs[i]));
+}
+
+static void pinned_memory_leaked(bool mended) {
+    void *host;
+    OK(cuMemAllocHost(&host, SIZE));
+    if (mended)
+        OK(cuMemFreeHost(host));
+}
+
+static void pooled_memory_leaked(bool mended) {
+    CUdeviceptr ptr;
+    OK(cuMemAllocAsync(&ptr, SIZE, a));
+    if (mended)
+        OK(cuMemFreeAsync(ptr, a));
+}
+
+static void stream_leaked(bool mended) {
+    if (mended)
+        OK(cuStreamDestroy(a));
+    OK(cuStreamCreate(&a, 0));
+}
+
+static void event_leaked(bool mended) {
+    if (mended)
+        OK(cuEventDestroy(event));
+    OK(cuEventCreate(&event, 0));
+}
+
+static void module_leaked(bool mended) {
+    CUmodule module;
+    OK(cuModuleLoadData(&module, test_ptx));
+    if (mended)
+        OK(cuModuleUnload(module));
+}
+
+static void leak_swept_up_by_its_context(bool mended) {
+    CUcontext context;
+    CUdeviceptr ptr;
+    OK(cushim_driver_get()->exact_cuCtxCreate_v2(&context, 0, 0));
+    OK(cuMemAlloc(&ptr, SIZE));
+    if (mended)
+        OK(cuMemFree(ptr));
+    OK(cuCtxDestroy(context));
+}
+
+static CUdeviceptr for_handler, for_destructor;
+
+static void free_in_handler(void) {
+    OK(cuMemFree(for_handler));
+}
+
+__attribute__((destructor)) static void free_in_destructor(void) {
+    if (for_destructor)
+        OK(cuMemFree(for_destructor));
+}
+
+static void exit_handler_forgotten(bool mended) {
+    if (mended)
+        atexit(free_in_handler);
+    start();
+    OK(cuMemAlloc(&for_handler, SIZE));
+    OK(cuMemAlloc(&for_destructor, SIZE));
+    finish();
+}
+
+static void destroyed_stream_used(bool mended) {
+    CUstream old = a;
+    OK(cuStreamDestroy(a));
+    OK(cuStreamCreate(&a, 0));
+    cuMemsetD8Async(x, 0, SIZE, mended ? a : old);
+}
+
+static void destroyed_event_awaited(bool mended) {
+    CUevent old = event;
+    OK(cuEventRecord(event, a));
+    if (mended)
+        OK(cuStreamWaitEvent(b, old, 0));
+    OK(cuEventDestroy(event));
+    OK(cuEventCreate(&event, 0));
+    if (!mended)
+        cuStreamWaitEvent(b, old, 0);
+}
+
+static void freed_twice(bool mended) {
+    CUdeviceptr ptr;
+    OK(cuMemAlloc(&ptr, SIZE));
+    OK(cuMemFree(ptr));
+    cuMemFree(mended ? 0 : ptr);
+}
+
+static void copied_after_its_free(bool mended) {
+    CUdeviceptr ptr;
+    char bytes[8] = "";
+    OK(cuMemAllocAsync(&ptr, SIZE, a));
+    if (!mended)
+        OK(cuMemFreeAsync(ptr, a));
+    cuMemcpyHtoDAsync(ptr + 8, bytes, sizeof bytes, a);
+    if (mended)
+        OK(cuMemFreeAsync(ptr, a));
+}
+
+static void kernel_given_freed_memory(bool mended) {
+    start();
+    CUdeviceptr old = x;
+    OK(cuMemFree(x));
+    OK(cuMemAlloc(&x, SIZE));
+    launch_add(mended ? x : old, SIZE, a);
+    if (cuCtxSynchronize() == CUDA_SUCCESS)
+        finish();
+}
+
+static void flag_written_behind_its_wait(bool mended) {
+    start();
+    OK(cuStreamWaitValue32(a, y, 1, CU_STREAM_WAIT_VALUE_EQ));
+    OK(cuStreamWriteValue32(mended ? b : a, y, 1, 0));
+    if (cuStreamSynchronize(a) == CUDA_SUCCESS)
+        finish();
+}
+
+static void polling_for_the_wrong_value(bool mended) {
+    start();
+    OK(cuStreamWaitValue32(a, y, 2, CU_STREAM_WAIT_VALUE_EQ));
+    OK(cuStreamWriteValue32(b, y, mended ? 2 : 3, 0));
+    CUresult result;
+    while ((result = cuStreamQuery(a)) == CUDA_ERROR_NOT_READY)
+        continue;
+    if (result == CUDA_SUCCESS)
+        finish();
+}
+
+const twin lifetime_twins[] = {TWIN(used_before_its_allocation, "race"),
+                               TWIN(freed_while_in_use, "race"),
+                               TWIN(plain_free_does_not_wait_for_a_pool, "race"),
+                               TWIN(memory_leaked, "leak"),
+                               TWIN(pinned_memory_leaked, "leak"),
+                               TWIN(pooled_memory_leaked, "leak"),
+                               TWIN(stream_leaked, "leak"),
+                               TWIN(event_leaked, "leak"),
+                               TWIN(module_leaked, "leak"),
+                               TWIN(leak_swept_up_by_its_context, "leak"),
+                               BARE_TWIN(exit_handler_forgotten, "leak"),
+                               TWIN(destroyed_stream_used, "use-after-destroy"),
+                               TWIN(destroyed_event_awaited, "use-after-destroy"),
+                               TWIN(freed_twice, "use-after-destroy"),
+                               TWIN(copied_after_its_free, "use-after-destroy"),
+                               BARE_TWIN(kernel_given_freed_memory, "use-after-destroy"),
+                               BARE_TWIN(flag_written_behind_its_wait, "hang"),
+                               BARE_TWIN(polling_for_the_wrong_value, "hang"),
+                               {0}};

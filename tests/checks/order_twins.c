@@ -1,0 +1,269 @@
+/* Mistakes in the order of streams and the host. */
+#include "twins.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+static void missing_wait(bool mended) {
+    OK(cuMemcpyHtoDAsync(x, pinned, SIZE, a));
+    if (mended)
+        order(a, b);
+    launch_add(x + 100, 28, b);
+}
+
+static void overwriting_what_is_read(bool mended) {
+    OK(cuMemcpyDtoDAsync(y, x, SIZE, a));
+    if (mended)
+        order(a, b);
+    OK(cuMemsetD8Async(x, 1, SIZE, b));
+}
+
+static void wait_before_record(bool mended) {
+    launch_add(x, SIZE, a);
+    if (!mended)
+        OK(cuStreamWaitEvent(b, event, 0));
+    OK(cuEventRecord(event, a));
+    if (mended)
+        OK(cuStreamWaitEvent(b, event, 0));
+    launch_add(x, SIZE, b);
+}
+
+static void record_too_early(bool mended) {
+    OK(cuEventRecord(event, a));
+    launch_add(x, SIZE, a);
+    if (mended)
+        OK(cuEventRecord(event, a));
+    OK(cuStreamWaitEvent(b, event, 0));
+    OK(cuMemcpyDtoHAsync(pinned, x, SIZE, b));
+}
+
+static void event_recorded_again_elsewhere(bool mended) {
+    launch_add(x, SIZE, a);
+    OK(cuEventRecord(event, a));
+    if (mended)
+        OK(cuStreamWaitEvent(b, event, 0));
+    OK(cuEventRecord(event, NULL));
+    OK(cuStreamWaitEvent(b, event, 0));
+    launch_add(x, SIZE, b);
+}
+
+static void wrong_stream_synchronised(bool mended) {
+    launch_add(x, SIZE, a);
+    OK(cuStreamSynchronize(mended ? a : b));
+    OK(cuMemcpyDtoH(pinned, x, SIZE));
+}
+
+static void pageable_upload_looks_synchronous(bool mended) {
+    OK(cuMemcpyHtoD(x, "some bytes", 10));
+    if (mended)
+        OK(cuStreamSynchronize(NULL));
+    launch_add(x, 10, a);
+}
+
+static void memset_looks_synchronous(bool mended) {
+    OK(cuMemsetD32(x, 7, SIZE / 4));
+    if (mended)
+        order(NULL, a);
+    launch_add(x, SIZE, a);
+}
+
+static void device_copy_looks_synchronous(bool mended) {
+    OK(cuMemcpyDtoD(y, x, SIZE));
+    if (mended)
+        OK(cuCtxSynchronize());
+    launch_add(y, SIZE, a);
+}
+
+static void non_blocking_ignores_legacy(bool mended) {
+    CUstream stream;
+    OK(cuStreamCreate(&stream, mended ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING));
+    launch_add(x, SIZE, NULL);
+    launch_add(x, SIZE, stream);
+    launch_add(x, SIZE, NULL);
+    OK(cuStreamDestroy(stream));
+}
+
+static void destroying_a_stream_is_no_wait(bool mended) {
+    for (int i = 0; i < 2; i++) {
+        CUstream stream;
+        OK(cuStreamCreate(&stream, 0));
+        OK(cuMemsetD8Async(x, 1, SIZE, stream));
+        if (mended)
+            OK(cuStreamSynchronize(stream));
+        OK(cuStreamDestroy(stream));
+    }
+}
+
+static void *fill_on_own_stream(void *wait) {
+    CUcontext context;
+    OK(cuDevicePrimaryCtxRetain(&context, 0));
+    OK(cuCtxSetCurrent(context));
+    OK(cuMemsetD8Async(x, 1, SIZE, CU_STREAM_PER_THREAD));
+    if (*(bool *)wait)
+        OK(cuStreamSynchronize(CU_STREAM_PER_THREAD));
+    return NULL;
+}
+
+static void per_thread_streams_differ(bool mended) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, fill_on_own_stream, &mended);
+    pthread_join(thread, NULL);
+    launch_add(x, SIZE, CU_STREAM_PER_THREAD);
+}
+
+static void halves_share_a_byte(bool mended) {
+    OK(cuMemsetD8Async(x, 1, SIZE / 2 + !mended, a));
+    OK(cuMemsetD8Async(x + SIZE / 2, 2, SIZE / 2, b));
+}
+
+static void columns_share_a_byte(bool mended) {
+    OK(cuMemsetD2D8Async(x, 64, 1, 32 + !mended, 16, a));
+    OK(cuMemsetD2D8Async(x + 32, 64, 2, 32, 16, b));
+}
+
+static void query_result_ignored(bool mended) {
+    *(volatile uint32_t *)pinned = 0;
+    OK(cuStreamWaitValue32(a, (CUdeviceptr)pinned, 1, CU_STREAM_WAIT_VALUE_EQ));
+    launch_add(x, SIZE, a);
+    OK(cuEventRecord(event, a));
+    cuEventQuery(event);
+    atomic_store((_Atomic uint32_t *)pinned, 1);
+    while (mended && cuEventQuery(event) == CUDA_ERROR_NOT_READY)
+        continue;
+    launch_add(x, SIZE, b);
+}
+
+static void flag_written_before_the_work(bool mended) {
+    OK(cuStreamWaitValue32(b, y, 1, CU_STREAM_WAIT_VALUE_EQ));
+    launch_add(x, SIZE, b);
+    if (!mended)
+        OK(cuStreamWriteValue32(a, y, 1, 0));
+    launch_add(x, SIZE, a);
+    if (mended)
+        OK(cuStreamWriteValue32(a, y, 1, 0));
+}
+
+static void counter_awaited_one_short(bool mended) {
+    OK(cuStreamWriteValue64(a, y, 1, 0));
+    OK(cuMemsetD8Async(x, 1, SIZE, a));
+    OK(cuStreamWriteValue64(a, y, 2, 0));
+    OK(cuStreamWaitValue64(b, y, 1 + mended, CU_STREAM_WAIT_VALUE_GEQ));
+    launch_add(x, SIZE, b);
+}
+
+static void flag_set_by_a_fill(bool mended) {
+    launch_add(x, SIZE, a);
+    OK(cuMemsetD32Async(y, 1, 1, a));
+    if (mended)
+        OK(cuStreamWaitValue32(b, y, 1, CU_STREAM_WAIT_VALUE_EQ));
+    launch_add(x, SIZE, b);
+}
+
+static void raise_flag(void *flag) {
+    atomic_store((_Atomic uint32_t *)flag, 1);
+}
+
+static void await_flag(void *flag) {
+    while (!atomic_load((_Atomic uint32_t *)flag))
+        usleep(100);
+}
+
+static void callback_before_the_work(bool mended) {
+    static _Atomic uint32_t called;
+    if (mended)
+        launch_add(x, SIZE, a);
+    OK(cuLaunchHostFunc(a, raise_flag, &called));
+    if (!mended)
+        launch_add(x, SIZE, a);
+    await_flag(&called);
+    launch_add(x, SIZE, b);
+}
+
+static void polled_flag_before_the_work(bool mended) {
+    *(uint32_t *)pinned = 0;
+    if (mended)
+        launch_add(x, SIZE, a);
+    OK(cuStreamWriteValue32(a, (CUdeviceptr)pinned, 1, 0));
+    if (!mended)
+        launch_add(x, SIZE, a);
+    await_flag(pinned);
+    launch_add(x, SIZE, b);
+}
+
+static void staging_buffer_shared(bool mended) {
+    OK(cuMemcpyDtoHAsync(pinned, x, SIZE, a));
+    if (mended)
+        order(a, b);
+    OK(cuMemcpyHtoDAsync(y, pinned, SIZE, b));
+}
+
+static void managed_memory_shared(bool mended) {
+    CUdeviceptr managed;
+    OK(cuMemAllocManaged(&managed, SIZE, CU_MEM_ATTACH_GLOBAL));
+    launch_add(managed, SIZE, a);
+    launch_add(managed, SIZE, mended ? a : b);
+    OK(cuMemFree(managed));
+}
+
+static void source_refilled_at_once(bool mended) {
+    for (int round = 1; round <= 2; round++) {
+        memset(pinned, round, SIZE);
+        OK(cuMemcpyHtoDAsync(x, pinned, SIZE, a));
+        if (mended)
+            OK(cuStreamSynchronize(a));
+    }
+}
+
+static void source_refilled_after_the_wrong_event(bool mended) {
+    static char registered[SIZE];
+    OK(cuMemHostRegister(registered, SIZE, 0));
+    OK(cuEventRecord(event, a));
+    OK(cuMemcpyHtoDAsync(x, registered, SIZE, a));
+    if (mended)
+        OK(cuEventRecord(event, a));
+    OK(cuEventSynchronize(event));
+    registered[SIZE - 1]++;
+    OK(cuMemHostUnregister(registered));
+}
+
+/* Filling a source after the call is right as long as a gate holds the copy back. */
+static void source_refilled_with_no_gate(bool mended) {
+    *(uint32_t *)pinned = 0;
+    OK(cuStreamWaitValue32(a, (CUdeviceptr)pinned, 1, CU_STREAM_WAIT_VALUE_EQ));
+    OK(cuMemcpyHtoDAsync(x, pinned + 4, 8, a));
+    memset(pinned + 4, 1, 8);
+    raise_flag(pinned);
+    OK(cuStreamSynchronize(a));
+    OK(cuMemcpyHtoDAsync(x, pinned + 4, 8, a));
+    if (!mended)
+        memset(pinned + 4, 2, 8);
+}
+
+const twin order_twins[] = {TWIN(missing_wait, "race"),
+                            TWIN(overwriting_what_is_read, "race"),
+                            TWIN(wait_before_record, "race"),
+                            TWIN(record_too_early, "race"),
+                            TWIN(event_recorded_again_elsewhere, "race"),
+                            TWIN(wrong_stream_synchronised, "race"),
+                            TWIN(pageable_upload_looks_synchronous, "race"),
+                            TWIN(memset_looks_synchronous, "race"),
+                            TWIN(device_copy_looks_synchronous, "race"),
+                            TWIN(non_blocking_ignores_legacy, "race"),
+                            TWIN(destroying_a_stream_is_no_wait, "race"),
+                            TWIN(per_thread_streams_differ, "race"),
+                            TWIN(halves_share_a_byte, "race"),
+                            TWIN(columns_share_a_byte, "race"),
+                            TWIN(query_result_ignored, "race"),
+                            TWIN(flag_written_before_the_work, "race"),
+                            TWIN(counter_awaited_one_short, "race"),
+                            TWIN(flag_set_by_a_fill, "race"),
+                            TWIN(callback_before_the_work, "race"),
+                            TWIN(polled_flag_before_the_work, "race"),
+                            TWIN(staging_buffer_shared, "race"),
+                            TWIN(managed_memory_shared, "race"),
+                            TWIN(source_refilled_at_once, "source-changed"),
+                            TWIN(source_refilled_after_the_wrong_event, "source-changed"),
+                            TWIN(source_refilled_with_no_gate, "source-changed"),
+                            {0}};

@@ -1,0 +1,153 @@
+/* Mistakes between two processes: the parent exports `x` and an event, and the child opens them. */
+#include "twins.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int line;
+static CUdeviceptr shared;
+static CUevent signal_event;
+
+static void tell(void) {
+    OK(write(line, "", 1) != 1);
+}
+
+static void listen_for_word(void) {
+    OK(read(line, &(char){0}, 1) != 1);
+}
+
+/* Says whether this is the child. */
+static bool split(void) {
+    struct {
+        CUipcMemHandle memory;
+        CUipcEventHandle event;
+    } handles;
+    int ends[2];
+    OK(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0);
+    bool child = fork() == 0;
+    line = ends[child];
+    close(ends[!child]);
+    start();
+    if (child) {
+        OK(read(line, &handles, sizeof handles) != sizeof handles);
+        OK(cuIpcOpenMemHandle(&shared, handles.memory, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+        OK(cuIpcOpenEventHandle(&signal_event, handles.event));
+        tell();
+    } else {
+        shared = x;
+        OK(cuEventCreate(&signal_event, CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING));
+        OK(cuIpcGetMemHandle(&handles.memory, x));
+        OK(cuIpcGetEventHandle(&handles.event, signal_event));
+        OK(write(line, &handles, sizeof handles) != sizeof handles);
+        listen_for_word();
+    }
+    return child;
+}
+
+/* The parent learns nothing more until the child has ended. */
+static void join(bool child, bool close_mapping) {
+    int status = 0;
+    if (child && close_mapping)
+        OK(cuIpcCloseMemHandle(shared));
+    if (!child)
+        wait(&status);
+    OK(status != 0);
+    OK(cuEventDestroy(signal_event));
+    finish();
+}
+
+static void consumer_does_not_wait(bool mended) {
+    bool child = split();
+    if (child) {
+        listen_for_word();
+        if (mended)
+            OK(cuStreamWaitEvent(a, signal_event, 0));
+        OK(cuMemcpyDtoDAsync(y, shared, SIZE, a));
+    } else {
+        launch_add(shared, SIZE, a);
+        OK(cuEventRecord(signal_event, a));
+        tell();
+    }
+    join(child, true);
+}
+
+static void producer_overwrites_too_soon(bool mended) {
+    bool child = split();
+    if (child) {
+        OK(cuMemcpyDtoDAsync(y, shared, SIZE, a));
+        OK(cuEventRecord(signal_event, a));
+        tell();
+        listen_for_word();
+    } else {
+        listen_for_word();
+        if (mended)
+            OK(cuEventSynchronize(signal_event));
+        OK(cuMemsetD8Async(shared, 1, SIZE, b));
+        tell();
+    }
+    join(child, true);
+}
+
+static void message_sent_before_synchronising(bool mended) {
+    bool child = split();
+    if (child) {
+        listen_for_word();
+        launch_add(shared, SIZE, a);
+    } else {
+        launch_add(shared, SIZE, a);
+        if (mended)
+            OK(cuStreamSynchronize(a));
+        tell();
+    }
+    join(child, true);
+}
+
+/* The order between the parent's two streams goes by way of the child's. */
+static void relay_skips_its_wait(bool mended) {
+    bool child = split();
+    if (child) {
+        listen_for_word();
+        OK(cuStreamWaitEvent(a, signal_event, 0));
+        OK(cuEventRecord(signal_event, a));
+        tell();
+        listen_for_word();
+    } else {
+        launch_add(y, SIZE, a);
+        OK(cuEventRecord(signal_event, a));
+        tell();
+        listen_for_word();
+        if (mended)
+            OK(cuStreamWaitEvent(b, signal_event, 0));
+        launch_add(y, SIZE, b);
+        tell();
+    }
+    join(child, true);
+}
+
+static void mapping_never_closed(bool mended) {
+    join(split(), mended);
+}
+
+static void recorder_dies_first(bool mended) {
+    if (split()) {
+        if (!mended)
+            OK(cuStreamWaitValue32(a, y, 1, CU_STREAM_WAIT_VALUE_EQ));
+        OK(cuEventRecord(signal_event, a));
+        if (mended)
+            OK(cuStreamSynchronize(a));
+        _Exit(0);
+    }
+    wait(NULL);
+    cuEventSynchronize(signal_event);
+    join(false, false);
+}
+
+const twin process_twins[] = {BARE_TWIN(consumer_does_not_wait, "race"),
+                              BARE_TWIN(producer_overwrites_too_soon, "race"),
+                              BARE_TWIN(message_sent_before_synchronising, "race"),
+                              BARE_TWIN(relay_skips_its_wait, "race"),
+                              BARE_TWIN(mapping_never_closed, "leak"),
+                              BARE_TWIN(recorder_dies_first, "hang"),
+                              {0}};
