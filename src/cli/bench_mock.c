@@ -57,35 +57,34 @@ static void time_copies(void) {
     free(from);
 }
 
-/* Nanoseconds for each of two calls on allocations picked at random among `live`. */
-static void time_calls(double out[2], size_t live) {
+/* Nanoseconds for an upload to, or else the replacement of, an allocation picked at random among `live`. */
+static double time_calls(size_t live, bool uploads) {
     enum { CALLS = 20000 };
     cushim_ptr *all = calloc(live, sizeof *all);
     if (!all)
         exit(EXIT_FAILURE);
     bench_check(cushim_mock_install(NULL));
     for (size_t i = 0; i < live; i++)
-        bench_check(cushim_upload_new(&all[i], &i, sizeof i));
-    double times[2][SAMPLES];
+        bench_check(uploads ? cushim_upload_new(&all[i], &i, sizeof i) : cushim_alloc(&all[i], sizeof i));
+    double times[SAMPLES];
     uint64_t random = 1;
-    for (int sample = 0; sample < 2 * SAMPLES; sample++) {
+    for (int sample = 0; sample < SAMPLES; sample++) {
         double start = bench_now();
         for (int i = 0; i < CALLS; i++) {
             random = random * 6364136223846793005U + 1;
             cushim_ptr *picked = &all[(random >> 33) % live];
-            if (sample < SAMPLES) {
+            if (uploads) {
                 bench_check(cushim_upload(*picked, &random, sizeof random));
             } else {
                 bench_check(cushim_free(*picked));
                 bench_check(cushim_alloc(picked, sizeof random));
             }
         }
-        times[sample / SAMPLES][sample % SAMPLES] = (bench_now() - start) / CALLS;
+        times[sample] = (bench_now() - start) / CALLS;
     }
-    for (int i = 0; i < 2; i++)
-        out[i] = bench_median(times[i], SAMPLES);
     bench_check(cushim_mock_remove());
     free(all);
+    return bench_median(times, SAMPLES);
 }
 
 enum { STREAMS = 16, BLOCK = 4096, SYNC_PERIOD = 10000 };
@@ -146,11 +145,11 @@ static void time_checks(void) {
 void bench_mock(void) {
     time_lifetime();
     time_copies();
-    double few[2];
-    double many[2];
-    time_calls(few, 100);
-    time_calls(many, 100000);
-    bench_report((bench_row){"8-byte upload, 100,000 live allocations", "ns", many[0], "100 live", few[0]});
-    bench_report((bench_row){"free and alloc, 100,000 live allocations", "ns", many[1], "100 live", few[1]});
+    for (int uploads = 1; uploads >= 0; uploads--) {
+        double few = time_calls(100, uploads);
+        bench_report((bench_row){uploads ? "8-byte upload, 100,000 live allocations"
+                                         : "free and alloc, 100,000 live allocations",
+                                 "ns", time_calls(100000, uploads), "100 live", few});
+    }
     time_checks();
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    PROGRAMS = 1500,
+    PROGRAMS = 3000,
     STEP_LIMIT = 60,
     STREAMS = 6,
     EVENTS = 3,
@@ -22,7 +22,7 @@ typedef struct {
 } operation;
 
 typedef struct {
-    uint64_t seed;
+    uint64_t seed, habit;
     CUstream streams[STREAMS];
     CUevent events[EVENTS];
     CUdeviceptr memory, flags;
@@ -63,6 +63,10 @@ static placement place(program *p, bool marks[BYTES], size_t width, size_t heigh
 }
 
 static void access_memory(program *p, size_t stream) {
+    /* Often one of a few that recur, as in a loop. */
+    uint64_t resume = random_next(&p->seed);
+    if (resume % 2)
+        p->seed = p->habit + resume / 2 % 3;
     size_t way = BELOW(3);
     size_t width = 1 + BELOW(BELOW(4) ? 6 : 30);
     size_t height = way == 0 ? 1 : 1 + BELOW(5);
@@ -86,6 +90,7 @@ static void access_memory(program *p, size_t stream) {
                               .Height = height};
         assert_ok(cuMemcpy2DAsync(&copy, p->streams[stream]));
     }
+    p->seed = resume;
 }
 
 /* Each flag is written once, by the operation of its number. */
@@ -177,7 +182,7 @@ static void the_detector_agrees_with_the_model(void **state) {
     int racy = 0;
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
         static program p;
-        p = (program){.seed = seed};
+        p = (program){.seed = seed, .habit = ~(3 * seed)};
         USE_MOCK(.seed = seed, .skip_checks = CUSHIM_MOCK_CHECK_LEAKS);
         size_t findings = run_quietly(&p);
         bool races = false;

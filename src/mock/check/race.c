@@ -61,18 +61,21 @@ typedef struct {
     mock_region *region;
     const mock_stamp *stamp;
     mock_access access;
-    bool stored;
+    mock_access *stored;
 } comparison;
 
 static bool compare(mock_access *old, void *user) {
     comparison *with = user;
-    const mock_access *access = &with->access;
-    mock_span common;
+    mock_access *access = &with->access;
+    bool conflict = mock_actions_conflict(old->action, access->action);
+    old->crossed |= conflict && old->stamp.timeline != access->stamp.timeline;
     if (!mock_is_before(&old->stamp, with->stamp)) {
-        if (mock_actions_conflict(old->action, access->action) &&
-            mock_spans_overlap(&common, &old->span, &access->span) && !mock_stranger_may_know(&old->stamp)) {
+        mock_span common;
+        if (conflict && mock_spans_overlap(&common, &old->span, &access->span) &&
+            !mock_stranger_may_know(&old->stamp)) {
             mock_party other = party_of(old);
             report(with->region, &common, access, &other, old->sequence);
+            access->crossed = true;
         }
         return true;
     }
@@ -81,8 +84,8 @@ static bool compare(mock_access *old, void *user) {
     if (with->stored || old->span.start != access->span.start ||
         mock_span_end(&old->span) != mock_span_end(&access->span))
         return false;
-    mock_access_replace(old, access);
-    return with->stored = true;
+    with->stored = old;
+    return true;
 }
 
 static bool is_unsettled(mock_access *access, void *settled) {
@@ -91,13 +94,21 @@ static bool is_unsettled(mock_access *access, void *settled) {
 
 static void compare_in_process(comparison *with) {
     mock_shadow *shadow = &with->region->shadow;
+    /* All that came before the last such access comes before this one, so only newcomers could race. */
+    mock_access *last = mock_shadow_recall(shadow, &with->access);
+    if (last && !last->crossed) {
+        mock_shadow_replace(last, &with->access);
+        return;
+    }
     if (shadow->count > 2 * shadow->kept + 16) {
         const mock_clock *settled = mock_settled_clock();
         mock_shadow_visit(shadow, 0, UINT64_MAX, is_unsettled, &settled);
         shadow->kept = shadow->count;
     }
     mock_shadow_visit(shadow, with->access.span.start, mock_span_end(&with->access.span), compare, with);
-    if (!with->stored && !mock_shadow_add(shadow, &with->access))
+    if (with->stored)
+        mock_shadow_replace(with->stored, &with->access);
+    else if (!mock_shadow_add(shadow, &with->access))
         mock_give_up_races("there is no host memory");
 }
 
@@ -146,7 +157,7 @@ void mock_note_access(const mock_op *op, const mock_range *range, mock_action ac
     comparison with = {
         .region = range->region,
         .stamp = &stamp,
-        .access = {mock_span_in(range), action, stamp, op->sequence, op->stream->name, op->origin}};
+        .access = {mock_span_in(range), action, stamp, op->sequence, op->stream->name, op->origin, false}};
     if (action == ACTION_READ)
         with.access.stamp.clock = NULL;
     compare_in_process(&with);
@@ -166,7 +177,7 @@ void mock_note_removal(const mock_call *call, const mock_range *range) {
     compare_in_process(&(comparison){
         .region = range->region,
         .stamp = &stamp,
-        .access = {mock_span_in(range), ACTION_FREE, host_stamp, ++board->sequence, 0, call->origin}});
+        .access = {mock_span_in(range), ACTION_FREE, host_stamp, ++board->sequence, 0, call->origin, false}});
 }
 
 static bool publish(mock_access *access, void *region) {

@@ -7,8 +7,39 @@ struct mock_shadow_node {
     uint64_t end;
     uint64_t last_end; /* in this subtree */
     uint64_t priority;
+    const mock_shadow *shadow;
+    node **recent; /* its place there, which another may have taken */
     mock_access access;
 };
+
+/* Programs do the same things to the same buffers over and over. */
+enum { RECENT_BITS = 14 };
+static node *recent[1 << RECENT_BITS];
+
+static node **recent_place(const mock_shadow *shadow, const mock_access *access) {
+    uint64_t key = (uintptr_t)shadow + (access->span.start << 8) + access->span.width +
+                   ((uint64_t)access->stamp.timeline << 44) + ((uint64_t)access->action << 40);
+    key *= 0x9e3779b97f4a7c15U;
+    return &recent[(key ^ key >> 32) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
+}
+
+static void forget(const node *old) {
+    if (*old->recent == old)
+        *old->recent = NULL;
+}
+
+static void remember(node *stored) {
+    stored->recent = recent_place(stored->shadow, &stored->access);
+    *stored->recent = stored;
+}
+
+mock_access *mock_shadow_recall(const mock_shadow *shadow, const mock_access *access) {
+    node *found = *recent_place(shadow, access);
+    bool same = found && found->shadow == shadow && found->access.stamp.timeline == access->stamp.timeline &&
+                found->access.action == access->action &&
+                memcmp(&found->access.span, &access->span, sizeof access->span) == 0;
+    return same ? &found->access : NULL;
+}
 
 static node *refresh(node *tree) {
     tree->last_end = tree->end;
@@ -67,6 +98,7 @@ static node *visit_tree(node *tree, const search *asked) {
         return count == asked->shadow->count ? tree : refresh(tree);
     node *rest = merge(tree->left, tree->right);
     mock_clock_drop(tree->access.stamp.clock);
+    forget(tree);
     free(tree);
     asked->shadow->count--;
     return rest;
@@ -80,17 +112,22 @@ bool mock_shadow_add(mock_shadow *shadow, const mock_access *access) {
     if (!added)
         return false;
     random = random * 6364136223846793005U + 1442695040888963407U;
-    *added = (node){.end = mock_span_end(&access->span), .priority = random, .access = *access};
+    *added =
+        (node){.end = mock_span_end(&access->span), .priority = random, .shadow = shadow, .access = *access};
+    remember(added);
     mock_clock_hold(access->stamp.clock);
     shadow->root = insert(shadow->root, added);
     shadow->count++;
     return true;
 }
 
-void mock_access_replace(mock_access *old, const mock_access *access) {
+void mock_shadow_replace(mock_access *old, const mock_access *access) {
+    node *stored = (node *)((char *)old - offsetof(node, access));
     mock_clock_hold(access->stamp.clock);
     mock_clock_drop(old->stamp.clock);
+    forget(stored);
     *old = *access;
+    remember(stored);
 }
 
 void mock_shadow_visit(mock_shadow *shadow, uint64_t start, uint64_t end,

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t sequence;
     uintptr_t stream;
     mock_origin origin;
+    bool crossed; /* an access of another timeline may conflict with it, and is not before it */
 } mock_access;
 
 static inline bool mock_actions_conflict(mock_action a, mock_action b) {
@@ -31,12 +32,15 @@ typedef struct mock_shadow {
     size_t kept; /* by the last pruning */
 } mock_shadow;
 
-/* Both hold the access's clock. */
+/* Both hold the access's clock. `old` is one in the shadow, with the same start and end. */
 bool mock_shadow_add(mock_shadow *shadow, const mock_access *access);
-void mock_access_replace(mock_access *old, const mock_access *access);
+void mock_shadow_replace(mock_access *old, const mock_access *access);
+
+/* An access of the same timeline, action and bytes, if one is at hand; else null. */
+mock_access *mock_shadow_recall(const mock_shadow *shadow, const mock_access *access);
 
 /* Visits the accesses that start before `end` and end after `start`, and removes those for which the visitor
- * returns false. A visitor may replace an access with one of the same start and end. */
+ * returns false. A visitor may replace the access. */
 void mock_shadow_visit(mock_shadow *shadow, uint64_t start, uint64_t end,
                        bool (*visit)(mock_access *access, void *user), void *user);
 void mock_shadow_clear(mock_shadow *shadow);
