@@ -1,11 +1,13 @@
 project('cushim', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0.1',
-  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'])
+  default_options: ['c_std=c11', 'warning_level=3', 'werror=false',
+    'buildtype=debugoptimized', 'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
 python = find_program('python3', native: true)
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 system_deps = [dependency('threads'), cc.find_library('dl', required: false)]
 standalone = not meson.is_subproject()
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))']
 private_dir = get_option('libdir') / 'cushim'
 
 subdir('loader')
@@ -14,8 +16,12 @@ subdir('src')
 
 # Here, and not in src/cli, so that the command lies at the top of the build folder.
 cushim_command = executable('cushim', cli_sources, c_args: cli_args, link_depends: mock_driver,
-  dependencies: [dropin_objects_dep, static_mock_dep, internal_dep], install: standalone)
+  dependencies: [dropin_objects_dep, static_mock_dep, internal_dep], install: standalone,
+  build_by_default: standalone)
 meson.override_find_program('cushim', cushim_command)
+if standalone
+  subdir('packaging')
+endif
 
 want_tests = get_option('tests').enabled() or (get_option('tests').auto() and standalone)
 if want_tests or get_option('examples').enabled() or (get_option('examples').auto() and standalone)

@@ -63,7 +63,7 @@ def driver_slots(include: Path) -> str:
     )
     return (
         '#ifndef CUSHIM_DRIVER_H\n#error "include <cushim/driver.h> instead"\n#endif\n'
-        f"{tags}{types}\nstruct cushim_driver {{\n{members}}};\n"
+        f"{tags}{types}\nCUSHIM_ANONYMOUS struct cushim_driver {{\n{members}}};\n"
     )
 
 

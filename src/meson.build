@@ -8,27 +8,28 @@ foreach module : ['copier', 'ipc', 'memtable', 'pool']
 endforeach
 
 private_dep = declare_dependency(
+  compile_args: standalone ? [] : ['-std=c11'], # A subproject gets its parent's c_std, whatever its own default.
   sources: [lists, driver_slots],
   include_directories: [public_include, loader_include, include_directories('.')],
   dependencies: [cuda_headers_dep, system_deps],
 )
 
 # The two kinds are compiled apart, since only the shared one exports its functions. The static one
-# is always built: the command and the examples link it, so that they run wherever they are copied.
+# is always there: the command and the examples link it, so that they run wherever they are copied.
 want_shared = get_option('default_library') != 'static'
-want_static = get_option('default_library') != 'shared'
+version_script = '-Wl,--version-script=' + meson.project_source_root() / 'packaging/@0@.map'
 library_options = {'gnu_symbol_visibility': 'hidden', 'implicit_include_directories': false}
-shared_options = library_options + {'c_args': '-DCUSHIM_BUILDING_SHARED', 'version': meson.project_version(),
-  'install': true}
-static_options = library_options + {'pic': true, 'install': want_static and standalone}
+shared_options = library_options + {'c_args': '-DCUSHIM_BUILDING_SHARED', 'version': meson.project_version()}
+static_options = library_options + {'pic': true, 'install': standalone, 'build_by_default': standalone}
 
 cushim_static = static_library('cushim', library_sources, dependencies: private_dep, kwargs: static_options)
 cushim_library = cushim_static
 if want_shared
-  cushim_library = shared_library('cushim', library_sources, dependencies: private_dep, kwargs: shared_options)
+  cushim_library = shared_library('cushim', library_sources, dependencies: private_dep, kwargs: shared_options,
+    install: true, link_args: version_script.format('cushim'), link_depends: '../packaging/cushim.map')
 endif
 dropin_library = static_library('cushim-dropin', dropin_source, dependencies: private_dep, pic: true,
-  install: standalone)
+  install: standalone, build_by_default: standalone)
 
 headers_dep = declare_dependency(include_directories: public_include, sources: driver_slots,
   dependencies: system_deps)
@@ -45,13 +46,3 @@ internal_dep = declare_dependency(link_with: cushim_static, dependencies: privat
 
 subdir('mock')
 subdir('cli')
-
-if standalone
-  pkgconfig = import('pkgconfig')
-  pkgconfig.generate(name: 'cushim', description: 'Use an NVIDIA GPU where there is one',
-    libraries: ['-L${libdir}', '-lcushim'], libraries_private: ['-pthread', '-ldl'])
-  pkgconfig.generate(name: 'cushim-dropin', description: 'Link in place of -lcuda',
-    libraries: ['-L${libdir}', '-lcushim-dropin'], requires: 'cushim', extra_cflags: cuda_cflags)
-  pkgconfig.generate(name: 'cushim-mock', description: 'A mock of the CUDA driver, as a function table',
-    libraries: ['-L${libdir}', '-lcushim-mock'], requires: 'cushim', extra_cflags: cuda_cflags)
-endif

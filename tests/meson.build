@@ -2,6 +2,7 @@ instrumented = get_option('b_sanitize') != 'none' or get_option('b_coverage')
 test_env = environment({
   'CUSHIM_TEST_BUILD': meson.project_build_root(),
   'CUSHIM_TEST_INSTRUMENTED': instrumented ? '1' : '',
+  'CUSHIM_TEST_CUDA_INCLUDE': cuda_include,
   'PYTHONPATH': meson.current_source_dir() / 'support',
   'PYTHONDONTWRITEBYTECODE': '1',
 })
@@ -39,7 +40,8 @@ endif
 test('table', executable('test_table', 'loader/test_table.c', lists, include_directories: loader_include,
   dependencies: [test_dep, cushim_dropin_dep]))
 
-foreach script : ['loader/test_dropin', 'loader/test_generator', 'loader/test_loading', 'examples/test_histogram']
+foreach script : ['loader/test_dropin', 'loader/test_generator', 'loader/test_loading', 'examples/test_histogram',
+                  'docs/test_docs']
   test(script.split('/test_')[1], python, args: files(script + '.py'), env: test_env, timeout: 300)
 endforeach
 

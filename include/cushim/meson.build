@@ -1,10 +1,12 @@
 header_dir = get_option('includedir') / 'cushim'
 version = meson.project_version().split('.')
-configure_file(input: 'version.h.in', output: 'version.h', install: true, install_dir: header_dir,
+configure_file(input: 'version.h.in', output: 'version.h', install: standalone, install_dir: header_dir,
   configuration: {'major': version[0], 'minor': version[1], 'patch': version[2]})
 driver_slots = custom_target(output: 'driver-slots.h', command: generate, depend_files: generate_inputs,
-  install: true, install_dir: header_dir)
+  install: standalone, install_dir: header_dir)
 
-install_headers('base.h', 'context.h', 'cushim.h', 'device.h', 'driver.h', 'event.h', 'loader.h', 'marshal.h',
-  'memory.h', 'mock.h', 'module.h', 'status.h', 'stream.h', 'typed.h', subdir: 'cushim')
+if standalone
+  install_headers('base.h', 'context.h', 'cushim.h', 'device.h', 'driver.h', 'event.h', 'loader.h', 'marshal.h',
+    'memory.h', 'mock.h', 'module.h', 'status.h', 'stream.h', 'typed.h', subdir: 'cushim')
+endif
 public_include = include_directories('..')

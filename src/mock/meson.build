@@ -22,11 +22,13 @@ subdir('driver')
 
 table_sources = [files('inspect.c', 'sweep.c', 'table.c'), mock_entry_points]
 mock_static = static_library('cushim-mock', table_sources, link_whole: mock_core, dependencies: mock_private_dep,
-  build_by_default: standalone, kwargs: static_options)
+  kwargs: static_options)
 mock_library = mock_static
 if want_shared
   mock_library = shared_library('cushim-mock', table_sources, link_with: [mock_core, cushim_library],
-    dependencies: mock_private_dep, build_by_default: standalone, kwargs: shared_options + {'install': standalone})
+    dependencies: mock_private_dep, build_by_default: standalone, kwargs: shared_options, install: standalone,
+    install_rpath: '$ORIGIN', link_args: version_script.format('cushim-mock'),
+    link_depends: '../../packaging/cushim-mock.map')
 endif
 cushim_mock_dep = declare_dependency(link_with: mock_library, dependencies: [cushim_dep, cuda_headers_dep],
   version: meson.project_version())

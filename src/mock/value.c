@@ -183,7 +183,7 @@ ENTRY(cuStreamBatchMemOp_v2, DRIVER, CUstream stream, unsigned count, CUstreamBa
     /* Either all are queued or none. */
     for (int queueing = 0; queueing < 2; queueing++)
         for (unsigned i = 0; i < count; i++) {
-            request asked;
+            request asked = {0};
             PASS_ON(read_request(call, &items[i], &asked));
             PASS_ON(queueing ? queue(call, stream, asked) : check(call, &asked, &(mock_range){0}));
         }

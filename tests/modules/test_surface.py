@@ -38,7 +38,7 @@ def plausible(parameter, index):
 @unittest.skipIf(os.environ.get("CUSHIM_TEST_INSTRUMENTED"), "Python cannot load a sanitized library")
 class Surface(Case):
     def test_the_library_exports_what_the_headers_declare(self):
-        exported = re.findall(r" T (\S+)", self.run_program("nm", "-D", "--defined-only", LIBRARY).stdout)
+        exported = re.findall(r" T (\w+)@@CUSHIM_", self.run_program("nm", "-D", "--defined-only", LIBRARY).stdout)
         self.assertEqual(set(exported), set(PROTOTYPES))
 
     def test_with_no_driver_every_function_fails_cleanly(self):

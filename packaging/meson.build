@@ -1,0 +1,20 @@
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(name: 'cushim', description: 'Use an NVIDIA GPU where there is one',
+  libraries: ['-L${libdir}', '-lcushim'], libraries_private: ['-pthread', '-ldl'])
+pkgconfig.generate(name: 'cushim-dropin', description: 'Link in place of -lcuda',
+  libraries: ['-L${libdir}', '-lcushim-dropin'], requires: 'cushim', extra_cflags: cuda_cflags)
+pkgconfig.generate(name: 'cushim-mock', description: 'A mock of the CUDA driver, as a function table',
+  libraries: ['-L${libdir}', '-lcushim-mock'], requires: 'cushim', extra_cflags: cuda_cflags)
+
+# Paths are from the library folder, so that an install can be moved.
+facts = {'VERSION': meson.project_version(), 'MAJOR': version[0], 'CUDA_INCLUDE': cuda_include}
+foreach folder : ['bindir', 'includedir']
+  facts += {folder.to_upper(): run_command(relative_path, get_option('prefix') / get_option(folder),
+    get_option('prefix') / get_option('libdir'), check: true).stdout().strip()}
+endforeach
+foreach name : ['cushim-config.cmake', 'cushim-config-version.cmake']
+  configure_file(input: name + '.in', output: name, configuration: facts,
+    install_dir: get_option('libdir') / 'cmake/cushim')
+endforeach
+
+install_man('cushim.1')

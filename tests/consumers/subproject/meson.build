@@ -1,0 +1,17 @@
+project('parent', 'c', default_options: ['c_std=c99', 'warning_level=3', 'werror=true', 'buildtype=release'])
+
+if get_option('uses') == 'optional'
+  message('cushim found:', dependency('cushim', required: false, allow_fallback: true).found())
+  subdir_done()
+endif
+
+cushim = dependency('cushim')
+plain = executable('plain', 'plain.c', dependencies: cushim, install: true)
+if get_option('uses') == 'library'
+  subdir_done()
+endif
+
+dropin = dependency('cushim-dropin')
+executable('dropin', 'dropin.c', dependencies: dropin)
+test('unit', executable('mocked', 'mocked.c', dependencies: [dependency('cushim-mock'), dropin]))
+test('whole', find_program('cushim'), args: ['mock', '--', plain])

@@ -1,0 +1,192 @@
+"""Every way of taking cushim in, each built outside the checkout. Uses the Meson that is first on the PATH."""
+
+import atexit
+import functools
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import SOURCE, Case
+
+HERE = Path(__file__).resolve().parent
+SCRATCH = Path(tempfile.mkdtemp())
+atexit.register(shutil.rmtree, SCRATCH)
+
+
+def run(*command, cwd=None):
+    result = subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+@functools.cache
+def repository():
+    """The working tree as it stands, in a repository of its own."""
+    copy = SCRATCH / "cushim"
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=SOURCE).splitlines():
+        if (SOURCE / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(SOURCE / name, copy / name)
+    for words in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *words, cwd=copy)
+    return copy
+
+
+@functools.cache
+def build():
+    folder = SCRATCH / "build"
+    options = ["--fatal-meson-warnings", "--prefix", SCRATCH / "first", "-Dtests=disabled", "-Dexamples=disabled"]
+    run("meson", "setup", folder, repository(), *options)
+    return folder
+
+
+@functools.cache
+def installed():
+    """An install that has been moved."""
+    run("meson", "install", "-C", build())
+    return (SCRATCH / "first").rename(SCRATCH / "moved")
+
+
+def libdir():
+    return next(installed().rglob("libcushim.a")).parent
+
+
+class Consumer(Case):
+    def project(self, name):
+        folder = Path(tempfile.mkdtemp(dir=self.folder)) / name
+        shutil.copytree(HERE / name, folder)
+        return shutil.copytree(HERE / "programs", folder, dirs_exist_ok=True)
+
+    def runs_with_and_without_a_gpu(self, cushim, *command):
+        self.assertEqual(self.run_program(*command, CUSHIM_LIBCUDA="/absent").stdout, "cpu\n")
+        self.assertEqual(self.run_program(cushim, "mock", "--", *command).stdout, "gpu 42\n")
+
+    def check_programs(self, folder, cushim, shared):
+        for name in ("plain", "dropin"):
+            self.runs_with_and_without_a_gpu(cushim, folder / name)
+            needed = run("readelf", "-d", folder / name)
+            self.assertEqual(("libcushim.so.0" in needed, "libcuda" in needed), (shared, False))
+        self.run_program(folder / "mocked")
+
+
+class Subproject(Consumer):
+    def parent(self, wrap):
+        folder = self.project("subproject")
+        (folder / "subprojects").mkdir()
+        provided = (folder / "cushim.wrap").read_text().partition("\n\n")[2]
+        (folder / "subprojects/cushim.wrap").write_text(f"{wrap}\n\n{provided}")
+        return folder
+
+    def from_git(self):
+        wrap = (HERE / "subproject/cushim.wrap").read_text().partition("\n\n")[0]
+        return self.parent(wrap.replace("URL", repository().as_uri()))
+
+    def install(self, parent, *options):
+        """Gives the names of what was installed."""
+        prefix = parent / "prefix"
+        log = run("meson", "setup", "build", "--prefix", prefix, "--libdir=lib", *options, cwd=parent)
+        log += run("meson", "install", "-C", "build", cwd=parent)
+        self.assertNotRegex(log.replace("warning_level", ""), "(?i)warning|deprecat|cmocka")
+        return sorted(str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file())
+
+    def check_all(self, parent, shared):
+        self.assertRegex(run("meson", "test", "-C", "build", cwd=parent), r"Ok: +2\b")
+        self.check_programs(parent / "build", next(parent.glob("build/subprojects/cushim*/cushim")), shared)
+
+    def test_by_git_and_shared(self):
+        parent = self.from_git()
+        libraries = [f"lib/libcushim.so{suffix}" for suffix in ("", ".0", ".0.1.0")]
+        self.assertEqual(self.install(parent, "-Duses=library"), ["bin/plain", *libraries])
+        built = [path.name for path in (parent / "build").rglob("*.o")]
+        self.assertEqual([name for name in built if re.search("mock|cli|engine|test|histogram", name)], [])
+        self.assertEqual(self.install(parent, "--reconfigure", "-Duses=all"), ["bin/plain", *libraries])
+        self.check_all(parent, shared=True)
+
+    def test_by_archive_and_static(self):
+        run("meson", "dist", "-C", build(), "--no-tests")
+        (archive,) = build().glob("meson-dist/*.tar.xz")
+        digest = Path(f"{archive}.sha256sum").read_text().split()[0]
+        parent = self.parent(
+            f"[wrap-file]\ndirectory = {archive.name.removesuffix('.tar.xz')}\nsource_url = {archive.as_uri()}\n"
+            f"source_filename = {archive.name}\nsource_hash = {digest}"
+        )
+        self.assertEqual(self.install(parent, "-Ddefault_library=static"), ["bin/plain"])
+        self.check_all(parent, shared=False)
+
+    def test_is_not_found_with_no_cuda_headers(self):
+        parent = self.from_git()
+        run("meson", "subprojects", "download", "cushim", cwd=parent)
+        search = parent / "subprojects/cushim/loader/find_headers.py"
+        # The search is left as it is, but for the places that it looks in.
+        search.write_text(search.read_text().replace("for prefix in prefixes():", "for prefix in [Path('/absent')]:"))
+        log = run("meson", "setup", "build", "-Duses=optional", "--wrap-mode=nodownload", cwd=parent)
+        self.assertIn("No CUDA headers", log)
+        self.assertIn("cushim found: false", log.lower())
+
+
+class Installed(Consumer):
+    def flags(self, package):
+        return self.run_program("pkg-config", "--cflags", package, PKG_CONFIG_PATH=libdir() / "pkgconfig").stdout.split()
+
+    def make(self, name, shared):
+        folder = self.project(name)
+        search = f"PKG_CONFIG=PKG_CONFIG_PATH={libdir()}/pkgconfig pkg-config"
+        if shared:
+            run("make", search, f"LDFLAGS=-Wl,-rpath,{libdir()}", cwd=folder)
+        else:
+            # The linker takes the first that it finds.
+            for archive in libdir().glob("*.a"):
+                (folder / archive.name).symlink_to(archive)
+            run("make", search + " --static", "LDFLAGS=-L.", cwd=folder)
+        return folder
+
+    def test_pkg_config(self):
+        for shared in (True, False):
+            self.check_programs(self.make("pkg-config", shared), installed() / "bin/cushim", shared)
+        self.assertEqual([Path(flag[2:]).resolve() for flag in self.flags("cushim")], [installed() / "include"])
+
+    def test_cmake(self):
+        for shared in (True, False):
+            folder = self.project("cmake")
+            options = [f"-DCMAKE_PREFIX_PATH={installed()}", f"-Dcushim_USE_STATIC_LIBS={not shared}"]
+            run("cmake", "-GNinja", "-Bbuild", *options, cwd=folder)
+            self.assertNotIn("cuda", run("ninja", "-C", "build", "-v", "plain", cwd=folder))
+            run("ninja", "-C", "build", "all", "test", cwd=folder)
+            self.check_programs(folder / "build", installed() / "bin/cushim", shared)
+
+    def test_plugins(self):
+        for shared in (True, False):
+            folder = self.make("plugin", shared)
+            self.assertEqual(re.findall(r" T (\w+)", run("nm", "-D", folder / "first.so")), ["round_trip"])
+            programs = [folder / name for name in ("host", "first.so", "second.so")]
+            self.runs_with_and_without_a_gpu(installed() / "bin/cushim", *programs)
+
+    def test_each_header_compiles_alone(self):
+        names = {path.name for path in (installed() / "include/cushim").iterdir()} - {"driver-slots.h"}
+        self.assertEqual(names, {path.name for path in (SOURCE / "include/cushim").glob("*.h")} | {"version.h"})
+        with_toolkit = {"driver.h", "mock.h"}
+        for package, headers in {"cushim-mock": with_toolkit, "cushim": names - with_toolkit}.items():
+            flags = self.flags(package)
+            files = [self.folder / f"{name}.c" for name in headers]
+            for file in files:
+                file.write_text(f"#include <cushim/{file.stem}>\nint main(void) {{ return 0; }}\n")
+            for compiler in ("gcc", "clang"):
+                for language, standard in (("c", "c99"), ("c", "c11"), ("c++", "c++17")):
+                    warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
+                    run(compiler, "-x", language, f"-std={standard}", *warnings, *flags, "-fsyntax-only", *files)
+            self.assertEqual("cuda.h" in run("gcc", "-M", *flags, *files), package != "cushim")
+
+    def test_the_libraries_need_little_and_export_only_their_own(self):
+        needed = set(re.findall(r"NEEDED.*\[(\w+)", run("readelf", "-d", libdir() / "libcushim.so")))
+        self.assertLessEqual(needed, {"libc", "libdl", "libpthread", "ld"})
+        for name in ("libcushim.so", "libcushim-mock.so"):
+            exported = re.findall(r" [^A] (\S+)", run("nm", "-D", "--defined-only", libdir() / name))
+            self.assertEqual([symbol for symbol in exported if not re.fullmatch(r"cushim_\w+@@CUSHIM_.*", symbol)], [])
+        self.assertEqual([path.parent for path in installed().rglob("libcuda.so.1")], [libdir() / "cushim/mock"])
+
+
+if __name__ == "__main__":
+    unittest.main()

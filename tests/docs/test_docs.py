@@ -1,0 +1,79 @@
+"""Holds the manual to the code."""
+
+import json
+import os
+import re
+import unittest
+
+from harness import BUILD, CUSHIM, SOURCE, Case
+
+PAGES = {path: path.read_text() for path in [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]}
+HEADERS = "".join(path.read_text() for path in (SOURCE / "include/cushim").glob("*.h*"))
+
+
+def blocks(language):
+    found = [
+        (path.name, text) for path, page in PAGES.items()
+        for text in re.findall(rf"^```{language}\n(.*?)^```$", page, re.M | re.S)
+    ]
+    assert found, language
+    return found
+
+
+class Docs(Case):
+    def test_every_block_names_a_language_that_is_checked(self):
+        for path, page in PAGES.items():
+            languages = set(re.findall(r"^```(.*)", page, re.M)[::2])
+            self.assertLessEqual(languages, {"c", "sh", "json", "meson", "cmake", "ini", "text"}, path)
+
+    @unittest.skipIf(os.environ.get("CUSHIM_TEST_INSTRUMENTED"), "the plain build checks them")
+    def test_c_blocks_compile_and_the_programs_run(self):
+        flags = ["-std=gnu11", "-Wall", "-Wextra", "-Werror", f"-I{SOURCE}/include", f"-I{BUILD}/include"]
+        flags += ["-isystem", os.environ["CUSHIM_TEST_CUDA_INCLUDE"]]
+        libraries = [BUILD / "src" / name for name in ("mock/libcushim-mock.a", "libcushim-dropin.a", "libcushim.a")]
+        for name, text in blocks("c"):
+            with self.subTest(name, text=text):
+                self.run_program("cc", *flags, "-xc", "-c", "-", stdin=text, cwd=self.folder)
+                if "main(void)" in text:
+                    extra = ["-lcmocka"] if "cmocka" in text else []
+                    self.run_program("cc", "./-.o", *libraries, *extra, "-pthread", "-ldl", cwd=self.folder)
+                    self.run_program(CUSHIM, "mock", "--", self.folder / "a.out")
+
+    def test_other_blocks_parse(self):
+        for _, text in blocks("sh"):
+            self.run_program("bash", "-n", stdin=text)
+        for _, text in blocks("json"):
+            json.loads(text)
+
+    def test_build_files_are_those_that_are_tested(self):
+        files = {"meson": "subproject/meson.build", "ini": "subproject/cushim.wrap", "cmake": "cmake/CMakeLists.txt"}
+        for language, file in files.items():
+            lines = set((SOURCE / "tests/consumers" / file).read_text().splitlines())
+            for name, text in blocks(language):
+                self.assertLessEqual(set(text.splitlines()), lines, name)
+
+    def test_links_and_names_exist(self):
+        for path, page in PAGES.items():
+            for target, _, heading in (link.partition("#") for link in re.findall(r"\]\(([^:)]+)\)", page)):
+                linked = (path.parent / target).resolve() if target else path
+                self.assertTrue(linked.exists(), linked)
+                if heading:
+                    self.assertRegex(PAGES[linked], f"(?im)^#+ {heading.replace('-', '[- ]')}$")
+            for name in re.findall(r"`(cushim_[a-z]\w+)[(`]", page):
+                self.assertTrue(re.search(rf"\b{name}\b", HEADERS), f"{path.name}: {name}")
+            self.assertIn(path.name, PAGES[SOURCE / "README.md"] + "README.md")
+
+    def test_each_option_and_variable_is_documented(self):
+        source = (SOURCE / "src/mock/settings.c").read_text() + (SOURCE / "src/cli/mock.c").read_text()
+        options = set(re.findall(r'"(--[a-z-]+)"', source))
+        self.assertGreater(len(options), 10)
+        settings = PAGES[SOURCE / "docs/settings.md"]
+        manual = (SOURCE / "packaging/cushim.1").read_text().replace("Fl \\-", "--").replace("\\-", "-")
+        for text in (settings, manual, self.run_program(CUSHIM, "--help").stdout):
+            self.assertEqual({option for option in options if option not in text}, set())
+        variables = re.findall(r'"(CUSHIM_\w+)"', source + (SOURCE / "loader/settings.c").read_text())
+        self.assertEqual({variable for variable in variables if variable not in settings}, set())
+
+
+if __name__ == "__main__":
+    unittest.main()
