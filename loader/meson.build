@@ -7,6 +7,7 @@ cuda_include = search.stdout().strip()
 if cuda_include != ''
   # -isystem on a folder that the compiler searches anyway would reorder its own headers.
   cuda_cflags = cuda_include == '/usr/include' ? [] : ['-isystem' + cuda_include]
+  cuda_header = files(cuda_include / 'cuda.h')
   cuda_headers_dep = declare_dependency(compile_args: cuda_cflags)
 else
   wrap = subproject('cuda-headers', required: false)
@@ -15,6 +16,7 @@ else
       'Install the toolkit, or pass -Dcuda_include=DIR.')
   endif
   cuda_cflags = []
+  cuda_header = [] # The wrap's never changes.
   cuda_include = wrap.get_variable('cuda_include')
   cuda_headers_dep = wrap.get_variable('cuda_headers_dep')
 endif
@@ -22,7 +24,7 @@ summary('CUDA headers', cuda_include)
 
 toolkit_inputs = files('entry-points.txt', 'toolkit.py')
 generate = [python, files('generate.py'), cuda_include, '@OUTPUT@']
-generate_inputs = toolkit_inputs + files(cuda_include / 'cuda.h')
+generate_inputs = toolkit_inputs + cuda_header
 lists = [
   custom_target(output: 'entry-list.h', command: generate, depend_files: generate_inputs),
   custom_target(output: 'result-list.h', command: generate, depend_files: generate_inputs),

@@ -78,26 +78,7 @@ CUresult mock_current_context(const mock_call *call, mock_context **out) {
     return (*out)->fault;
 }
 
-CUresult mock_enter(mock_call *call, mock_needs needs) {
-    pthread_mutex_lock(&mock_lock);
-    if (!mock.serial)
-        mock_start_on_demand();
-    FAIL_IF(!mock.serial, DEINITIALIZED);
-    call->thread = mock_this_thread();
-    mock.calls[call->origin.slot]++;
-    if (mock.checks && needs != NEEDS_NOTHING)
-        call->origin.trace = mock_trace_capture(call->caller, call->frame);
-    mock.origin = call->origin;
-    int since = cushim_slot_since(call->origin.slot);
-    if (since > mock.options.driver_version) {
-        if (!mock.said[call->origin.slot])
-            mock_say("%s needs CUDA %d.%d, and this driver is %d.%d", cushim_slot_name(call->origin.slot),
-                     VERSION_PARTS(since), VERSION_PARTS(mock.options.driver_version));
-        mock.said[call->origin.slot] = true;
-        return CUDA_ERROR_NOT_SUPPORTED;
-    }
-    if (mock.failures.count)
-        PASS_ON(mock_inject(call));
+static CUresult check_needs(mock_call *call, mock_needs needs) {
     if (needs == NEEDS_NOTHING)
         return CUDA_SUCCESS;
     PASS_ON(mock.refusal);
@@ -109,6 +90,33 @@ CUresult mock_enter(mock_call *call, mock_needs needs) {
     PASS_ON(mock_current_context(call, &context));
     call->context = mock_hold(context);
     return CUDA_SUCCESS;
+}
+
+CUresult mock_enter(mock_call *call, mock_needs needs) {
+    pthread_mutex_lock(&mock_lock);
+    if (!mock.serial)
+        mock_start_on_demand();
+    FAIL_IF(!mock.serial, DEINITIALIZED);
+    call->thread = mock_this_thread();
+    if (mock.checks && needs != NEEDS_NOTHING)
+        call->origin.trace = mock_trace_capture(call->caller, call->frame);
+    mock.origin = call->origin;
+    int since = cushim_slot_since(call->origin.slot);
+    if (since > mock.options.driver_version) {
+        if (!mock.said[call->origin.slot])
+            mock_say("%s needs CUDA %d.%d, and this driver is %d.%d", cushim_slot_name(call->origin.slot),
+                     VERSION_PARTS(since), VERSION_PARTS(mock.options.driver_version));
+        mock.said[call->origin.slot] = true;
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    CUresult result = check_needs(call, needs);
+    /* A library may try a call to learn whether it must set the driver up, and then make it again. */
+    if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_INVALID_CONTEXT)
+        return result;
+    mock.calls[call->origin.slot]++;
+    if (mock.failures.count)
+        PASS_ON(mock_inject(call));
+    return result;
 }
 
 CUresult mock_leave(mock_call *call, CUresult result) {

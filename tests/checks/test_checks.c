@@ -119,8 +119,9 @@ static void memory_stays_flat_with_occasional_synchronising(void **state) {
 static void the_nth_call_fails_in_any_of_its_forms(void **state) {
     (void)state;
     CUSHIM_AUTO_PTR ptr = 0;
-    assert_ok(cushim_device_use(0));
+    assert_ok(cushim_mock_fail("cuMemAlloc", 2, CUSHIM_ERROR_OUT_OF_MEMORY));
     assert_ok(cushim_alloc(&ptr, 8));
+    assert_int_equal(cushim_mock_calls("cuMemAlloc"), 1);
     assert_ok(cushim_mock_fail("cuMemsetD8", 2, CUSHIM_ERROR_UNKNOWN));
     assert_ok(cuMemsetD8Async(ptr, 1, 8, NULL) | cuMemsetD8(ptr, 1, 8));
     assert_null(cushim_mock_failed_call());

@@ -119,7 +119,7 @@ static void no_failure_leaks_or_races(void **state) {
     for (size_t i = 0; i < COUNT_OF(scenarios) * COUNT_OF(errors); i++) {
         cushim_mock_sweep_options options =
             CUSHIM_MOCK_SWEEP_OPTIONS(.mock = &mock, .error = errors[i % COUNT_OF(errors)]);
-        assert_true(sweep(scenarios[i / COUNT_OF(errors)], NULL, &options) >= 10);
+        assert_true(sweep(scenarios[i / COUNT_OF(errors)], NULL, &options) >= 8);
     }
 }
 
