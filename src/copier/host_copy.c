@@ -1,0 +1,121 @@
+#include "host_copy.h"
+
+#include "tuning.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LINE = 64 };
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+
+static void stream_sse2(char *dst, const char *src, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof(__m128i))
+        _mm_stream_si128((void *)(dst + at), _mm_loadu_si128((const void *)(src + at)));
+}
+
+__attribute__((target("avx"))) static void stream_avx(char *dst, const char *src, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += LINE) {
+        __m256i low = _mm256_loadu_si256((const void *)(src + at));
+        __m256i high = _mm256_loadu_si256((const void *)(src + at + sizeof low));
+        _mm256_stream_si256((void *)(dst + at), low);
+        _mm256_stream_si256((void *)(dst + at + sizeof low), high);
+    }
+}
+
+/* __builtin_cpu_supports() would bring a constructor into every program. */
+__attribute__((target("xsave"))) static bool has_avx(void) {
+    enum { VECTOR_STATE = 0x6, NEEDED = bit_OSXSAVE | bit_AVX };
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && (c & NEEDED) == NEEDED &&
+           (_xgetbv(0) & VECTOR_STATE) == VECTOR_STATE;
+}
+
+line_streamer cushim_host_streamer(void) {
+    return has_avx() ? stream_avx : stream_sse2;
+}
+
+/* No lock or atomic is promised to order streaming stores. */
+static void finish_streaming(void) {
+    _mm_sfence();
+}
+#else
+line_streamer cushim_host_streamer(void) {
+    return NULL;
+}
+
+static void finish_streaming(void) {
+}
+#endif
+
+static void copy_run(char *dst, const char *src, size_t bytes, line_streamer streamer) {
+    if (!streamer || bytes < STREAM_ROW_BYTES) {
+        memcpy(dst, src, bytes);
+        return;
+    }
+    size_t head = -(uintptr_t)dst % LINE;
+    size_t tail = (bytes - head) % LINE;
+    if (head)
+        memcpy(dst, src, head);
+    streamer(dst + head, src + head, bytes - head - tail);
+    if (tail)
+        memcpy(dst + bytes - tail, src + bytes - tail, tail);
+}
+
+void cushim_host_copy(const transfer *chunk, char *packed, size_t from, size_t to, line_streamer streamer) {
+    bool gapless = chunk->height == 1 || chunk->host_pitch == chunk->width;
+    size_t width = gapless ? to : chunk->width;
+    /* The processor's own prefetcher loses track at each gap. */
+    bool prefetch = !gapless && width < PREFETCH_BYTES && (chunk->upload || !streamer);
+    size_t rows_ahead = PREFETCH_BYTES / width;
+    for (size_t y = from / width, x = from % width; from < to; y++, x = 0) {
+        size_t bytes = least_of(width - x, to - from);
+        char *host = chunk->host + y * chunk->host_pitch + x;
+        for (size_t at = 0; prefetch && y + rows_ahead < chunk->height && at < bytes; at += LINE)
+            __builtin_prefetch(host + rows_ahead * chunk->host_pitch + at);
+        if (chunk->upload)
+            copy_run(packed + from, host, bytes, streamer);
+        else
+            copy_run(host, packed + from, bytes, streamer);
+        from += bytes;
+    }
+    if (streamer)
+        finish_streaming();
+}
+
+static size_t page_offset(const char *address) {
+    return (uintptr_t)address % (size_t)sysconf(_SC_PAGESIZE);
+}
+
+bool cushim_host_is_untouched(const transfer *copy) {
+    char *middle = copy->host + extent_of(copy, copy->host_pitch) / 2;
+    unsigned char resident;
+    return mincore(middle - page_offset(middle), 1, &resident) == 0 && !(resident & 1);
+}
+
+void cushim_host_populate(char *start, size_t bytes) {
+    enum { POPULATE_WRITE = 23 }; /* since Linux 5.14; older headers lack the name */
+    size_t offset = page_offset(start);
+    madvise(start - offset, bytes + offset, POPULATE_WRITE);
+}
+
+/* On Linux this form of msync() only looks the range up. */
+static bool is_mapped(char *start, size_t bytes) {
+    size_t offset = page_offset(start);
+    return msync(start - offset, bytes + offset, MS_ASYNC) == 0 || errno != ENOMEM;
+}
+
+bool cushim_host_is_mapped(const transfer *copy) {
+    if (is_mapped(copy->host, extent_of(copy, copy->host_pitch)))
+        return true;
+    /* There need be no memory between rows that lie pages apart. */
+    if (copy->host_pitch - copy->width < (size_t)sysconf(_SC_PAGESIZE))
+        return false;
+    for (size_t row = copy->height; row-- > 0;)
+        if (!is_mapped(copy->host + row * copy->host_pitch, copy->width))
+            return false;
+    return true;
+}

@@ -1,0 +1,80 @@
+#include "inspect.h"
+
+typedef struct {
+    CUresult result;
+    unsigned type; /* 0 for memory that the driver does not know */
+    unsigned managed;
+    unsigned access;
+    cushim_ptr start;
+    size_t bytes;
+} pointer_facts;
+
+static pointer_facts ask(cushim_ptr address) {
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    pointer_facts facts = {0};
+    void *outputs[] = {&facts.type, &facts.managed, &facts.access, &facts.start, &facts.bytes};
+    facts.result =
+        DRIVER(cuPointerGetAttributes)(sizeof outputs / sizeof *outputs, attributes, outputs, address);
+    return facts;
+}
+
+static bool allows(const pointer_facts *facts, CUmemorytype type, bool write) {
+    unsigned needed =
+        write ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
+    return facts->result == CUDA_SUCCESS && facts->type == (unsigned)type && !facts->managed &&
+           (facts->access & needed) == needed;
+}
+
+/* Running off the end of a pinned allocation is a bug to refuse. No attribute tells one from a registered
+ * range, but the way that the driver declines to register it again does. */
+static bool is_registered(char *pinned) {
+    CUresult result = DRIVER(cuMemHostRegister_v2)(pinned, 1, 0);
+    if (result == CUDA_SUCCESS)
+        DRIVER(cuMemHostUnregister)(pinned);
+    return result == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+}
+
+host_kind cushim_inspect_host(const transfer *copy) {
+    cushim_ptr host = (uintptr_t)copy->host;
+    pointer_facts facts = ask(host);
+    if (facts.result == CUDA_SUCCESS && facts.type == 0)
+        return HOST_ORDINARY;
+    if (allows(&facts, CU_MEMORYTYPE_HOST, !copy->upload) &&
+        extent_of(copy, copy->host_pitch) > facts.start + facts.bytes - host && is_registered(copy->host))
+        return HOST_PARTLY_REGISTERED;
+    return HOST_OTHER;
+}
+
+bool cushim_inspect_device(const transfer *copy) {
+    size_t extent = extent_of(copy, copy->device_pitch);
+    /* An allocation takes one turn. A reserved range takes one for each mapping in it. */
+    for (cushim_ptr at = copy->device; at - copy->device < extent;) {
+        pointer_facts facts = ask(at);
+        cushim_ptr start;
+        size_t bytes;
+        if (!allows(&facts, CU_MEMORYTYPE_DEVICE, copy->upload) ||
+            extent > facts.start + facts.bytes - copy->device ||
+            DRIVER(cuMemGetAddressRange_v2)(&start, &bytes, at) != CUDA_SUCCESS || start + bytes <= at)
+            return false;
+        at = start + bytes;
+    }
+    return true;
+}
+
+bool cushim_inspect_stream(const transfer *copy, CUcontext context) {
+    CUstreamCaptureStatus capture;
+    CUcontext owner;
+    return DRIVER(cuStreamIsCapturing)(copy->stream, &capture) == CUDA_SUCCESS &&
+           capture == CU_STREAM_CAPTURE_STATUS_NONE &&
+           DRIVER(cuStreamGetCtx)(copy->stream, &owner) == CUDA_SUCCESS && owner == context;
+}
+
+bool cushim_inspect_is_forgotten(const void *registered) {
+    pointer_facts facts = ask((uintptr_t)registered);
+    if (facts.result == CUDA_SUCCESS)
+        return facts.type == 0;
+    return facts.result == CUDA_ERROR_DEINITIALIZED || facts.result == CUDA_ERROR_NOT_INITIALIZED ||
+           facts.result == CUDA_ERROR_NO_DEVICE;
+}

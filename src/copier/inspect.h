@@ -1,0 +1,26 @@
+/* Asking the driver what the two ends of a copy are. Any doubt leaves the copy to the driver, which then
+ * has the last word on whether it is valid. */
+#ifndef CUSHIM_SRC_COPIER_INSPECT_H
+#define CUSHIM_SRC_COPIER_INSPECT_H
+
+#include "transfer.h"
+
+typedef enum {
+    HOST_ORDINARY,
+    HOST_PARTLY_REGISTERED, /* starts in a registered range and leaves it, which the driver refuses */
+    HOST_OTHER
+} host_kind;
+
+host_kind cushim_inspect_host(const transfer *copy);
+
+/* Whether the device side lies wholly in device memory that allows the copy. */
+bool cushim_inspect_device(const transfer *copy);
+
+/* Whether the stream belongs to this context, and is not being captured. */
+bool cushim_inspect_stream(const transfer *copy, CUcontext context);
+
+/* Whether memory that we registered is no longer, which means that its context has gone. Nothing else is
+ * safe to ask then: the driver does not recognise the handles of a destroyed context. */
+bool cushim_inspect_is_forgotten(const void *registered);
+
+#endif

@@ -1,0 +1,186 @@
+/* The public copies, and the choice of a path for each. */
+#include "inspect.h"
+#include "state.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Earlier work may still be writing an upload's source, and a copy that waits here holds no lane. */
+static outcome await_turn(const transfer *copy) {
+    if (!copy->stream)
+        return ATTEMPT(cuStreamSynchronize, NULL);
+    /* An empty stream counts as finished even while the legacy stream holds it up, so give it some work. */
+    CUevent marker;
+    outcome last = ATTEMPT(cuEventCreate, &marker, CU_EVENT_DISABLE_TIMING);
+    if (last.result != CUDA_SUCCESS)
+        return last;
+    last = ATTEMPT(cuEventRecord, marker, copy->stream);
+    if (last.result == CUDA_SUCCESS)
+        last = ATTEMPT(cuStreamSynchronize, copy->stream);
+    outcome destroyed = ATTEMPT(cuEventDestroy_v2, marker);
+    return last.result == CUDA_SUCCESS ? destroyed : last;
+}
+
+/* For memory that the driver refuses, when there is no lane. */
+static cushim_status bounce(const transfer *copy, outcome *last) {
+    enum { BOUNCE_BYTES = 1 << 20 };
+    size_t bytes = least_of(bytes_of(copy), BOUNCE_BYTES);
+    char *buffer = malloc(bytes);
+    if (!buffer)
+        return cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, copy->call, "no host memory for %zu bytes", bytes);
+    chunking cut = cushim_transfer_cut(copy, bytes);
+    for (size_t i = 0; i < cut.count && last->result == CUDA_SUCCESS; i++) {
+        transfer chunk = cushim_transfer_chunk(copy, &cut, i);
+        if (copy->upload)
+            cushim_host_copy(&chunk, buffer, 0, bytes_of(&chunk), NULL);
+        *last = cushim_transfer_submit_packed(chunk, buffer);
+        if (!copy->upload && last->result == CUDA_SUCCESS)
+            cushim_host_copy(&chunk, buffer, 0, bytes_of(&chunk), NULL);
+    }
+    free(buffer);
+    return CUSHIM_OK;
+}
+
+static cushim_status judge(const transfer *copy, outcome last) {
+    cushim_status status = checked(copy->call, last.slot, last.result);
+    if (status != CUSHIM_ERROR_INVALID_VALUE)
+        return status;
+    return cushim_add_detail(status,
+                             "%zu bytes on the device (at 0x%llx) and %zu on the host (at %p) must each lie "
+                             "within one allocation of the right kind",
+                             extent_of(copy, copy->device_pitch), copy->device,
+                             extent_of(copy, copy->host_pitch), (void *)copy->host);
+}
+
+/* A forked child has neither the workers nor the lanes, and a context that was reset has lost the latter. */
+static bool can_stage(const cushim_copier *copier, const transfer *copy) {
+    return bytes_of(copy) >= copier->least_staged && copier->process == getpid() &&
+           !cushim_inspect_is_forgotten(copier->staging.lanes[0].memory);
+}
+
+static cushim_status copy_ourselves(cushim_copier *copier, const transfer *copy, host_kind kind) {
+    REQUIRE_AS(copy->call, cushim_host_is_mapped(copy), "the %zu bytes at `%s` (%p) are not all mapped",
+               extent_of(copy, copy->host_pitch), copy->upload ? "src" : "dst", (void *)copy->host);
+    bool stage = can_stage(copier, copy);
+    if (stage)
+        cushim_pipeline_prepare(copier, copy);
+    /* Our waits would otherwise break any capture that is under way on another stream. */
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    bool relaxed = DRIVER_HAS(cuThreadExchangeStreamCaptureMode) &&
+                   DRIVER(cuThreadExchangeStreamCaptureMode)(&mode) == CUDA_SUCCESS;
+    cushim_status status = CUSHIM_OK;
+    outcome last = await_turn(copy);
+    if (last.result == CUDA_SUCCESS) {
+        lane *ring = stage ? cushim_lanes_take(&copier->staging, bytes_of(copy)) : NULL;
+        if (ring)
+            last = cushim_pipeline_run(copier, ring, copy);
+        else if (kind == HOST_ORDINARY)
+            last = cushim_transfer_submit(copy);
+        else
+            status = bounce(copy, &last);
+    }
+    if (relaxed)
+        DRIVER(cuThreadExchangeStreamCaptureMode)(&mode);
+    return status == CUSHIM_OK ? judge(copy, last) : status;
+}
+
+static bool is_ours_to_copy(const cushim_copier *copier, const transfer *copy) {
+    return cushim_inspect_device(copy) && cushim_inspect_stream(copy, copier->context);
+}
+
+static cushim_status choose_path(cushim_copier *copier, const transfer *copy) {
+    bool large = bytes_of(copy) >= copier->least_staged;
+    host_kind kind = large ? cushim_inspect_host(copy) : HOST_OTHER;
+    if (kind != HOST_OTHER && is_ours_to_copy(copier, copy))
+        return copy_ourselves(copier, copy, kind);
+    outcome last = cushim_transfer_submit(copy);
+    /* Asking first would slow every small copy down, for the sake of a rare one. */
+    if (last.result == CUDA_ERROR_INVALID_VALUE && !large &&
+        cushim_inspect_host(copy) == HOST_PARTLY_REGISTERED && is_ours_to_copy(copier, copy))
+        return copy_ourselves(copier, copy, HOST_PARTLY_REGISTERED);
+    return judge(copy, last);
+}
+
+static cushim_status run(cushim_copier *copier, const transfer *copy) {
+    bool pushed;
+    TRY(judge(copy, enter_context(copier, &pushed)));
+    cushim_status status = choose_path(copier, copy);
+    if (copy->blocking && copy->upload)
+        status = finish(copy->call, status);
+    outcome left = leave_context(pushed);
+    return status == CUSHIM_OK ? judge(copy, left) : status;
+}
+
+static cushim_status run_line(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
+                              size_t bytes) {
+    REQUIRE_AS(copy->call, copier, "`copier` is null");
+    if (bytes == 0)
+        return CUSHIM_OK;
+    REQUIRE_AS(copy->call, dst, "`dst` is null");
+    REQUIRE_AS(copy->call, src, "`src` is null");
+    REQUIRE_SIZE(copy->call, bytes);
+    copy->host = (char *)(uintptr_t)(copy->upload ? src : dst);
+    copy->device = copy->upload ? dst : src;
+    copy->width = copy->host_pitch = copy->device_pitch = bytes;
+    copy->height = 1;
+    return run(copier, copy);
+}
+
+static cushim_status run_rectangle(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
+                                   const cushim_rect *shape) {
+    REQUIRE_AS(copy->call, copier, "`copier` is null");
+    checked_rect rect;
+    TRY(cushim_rect_check(copy->call, &rect, dst, &src, shape));
+    if (rect.height <= 1 || (rect.dst.pitch == rect.width_bytes && rect.src.pitch == rect.width_bytes))
+        return run_line(copier, copy, rect.dst.start, rect.src.start, rect.width_bytes * rect.height);
+    const rect_side *host = copy->upload ? &rect.src : &rect.dst;
+    const rect_side *device = copy->upload ? &rect.dst : &rect.src;
+    copy->host = (char *)(uintptr_t)host->start;
+    copy->host_pitch = host->pitch;
+    copy->device = device->start;
+    copy->device_pitch = device->pitch;
+    copy->width = rect.width_bytes;
+    copy->height = rect.height;
+    return run(copier, copy);
+}
+
+#define UPLOAD(how) (&(transfer){.call = __func__, .upload = true, how})
+#define DOWNLOAD(how) (&(transfer){.call = __func__, how})
+
+cushim_status cushim_copier_upload(cushim_copier *copier, cushim_ptr dst, const void *src, size_t bytes) {
+    return run_line(copier, UPLOAD(.blocking = true), dst, (uintptr_t)src, bytes);
+}
+
+cushim_status cushim_copier_download(cushim_copier *copier, void *dst, cushim_ptr src, size_t bytes) {
+    return run_line(copier, DOWNLOAD(.blocking = true), (uintptr_t)dst, src, bytes);
+}
+
+cushim_status cushim_copier_upload_2d(cushim_copier *copier, cushim_ptr dst, const void *src,
+                                      const cushim_rect *rect) {
+    return run_rectangle(copier, UPLOAD(.blocking = true), dst, (uintptr_t)src, rect);
+}
+
+cushim_status cushim_copier_download_2d(cushim_copier *copier, void *dst, cushim_ptr src,
+                                        const cushim_rect *rect) {
+    return run_rectangle(copier, DOWNLOAD(.blocking = true), (uintptr_t)dst, src, rect);
+}
+
+cushim_status cushim_copier_upload_async(cushim_copier *copier, cushim_ptr dst, const void *src, size_t bytes,
+                                         cushim_stream stream) {
+    return run_line(copier, UPLOAD(.stream = stream), dst, (uintptr_t)src, bytes);
+}
+
+cushim_status cushim_copier_download_async(cushim_copier *copier, void *dst, cushim_ptr src, size_t bytes,
+                                           cushim_stream stream) {
+    return run_line(copier, DOWNLOAD(.stream = stream), (uintptr_t)dst, src, bytes);
+}
+
+cushim_status cushim_copier_upload_2d_async(cushim_copier *copier, cushim_ptr dst, const void *src,
+                                            const cushim_rect *rect, cushim_stream stream) {
+    return run_rectangle(copier, UPLOAD(.stream = stream), dst, (uintptr_t)src, rect);
+}
+
+cushim_status cushim_copier_download_2d_async(cushim_copier *copier, void *dst, cushim_ptr src,
+                                              const cushim_rect *rect, cushim_stream stream) {
+    return run_rectangle(copier, DOWNLOAD(.stream = stream), (uintptr_t)dst, src, rect);
+}
