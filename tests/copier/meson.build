@@ -1,5 +1,11 @@
-foreach suite : ['data']
-  program = executable('test_copier_' + suite, 'test_@0@.c'.format(suite), dependencies: fixture_dep)
+# test_guest reaches inside: it reads quotas from a folder of its own, and makes thread creation fail.
+guest_dep = declare_dependency(link_args: '-Wl,--wrap=pthread_create',
+  dependencies: [test_dep, static_mock_dep, internal_dep],
+  sources: files('../support/fixture.c', '../support/test_kernels.c'))
+
+foreach suite : ['data', 'failures', 'guest', 'order']
+  program = executable('test_copier_' + suite, 'test_@0@.c'.format(suite),
+    dependencies: suite == 'guest' ? guest_dep : fixture_dep)
   foreach schedule : ['eager', 'lazy', 'random']
     test('copier-@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
   endforeach

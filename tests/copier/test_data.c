@@ -160,11 +160,93 @@ static void eight_threads_share_a_copier(void **state) {
     assert_ok(cushim_copier_destroy(copier));
 }
 
+static void the_defaults_stage_large_copies_only(void **state) {
+    (void)state;
+    cushim_copier *copier = COPIER_WITH(.threads = 3);
+    assert_int_equal(round_trip(copier, 1), 0);
+    assert_int_equal(round_trip(copier, 100000), 0);
+    /* Long enough to go round the ring, and for streaming stores. The first download faults its pages in. */
+    size_t bytes = (35 << 20) + 77;
+    assert_int_equal(round_trip(copier, bytes), 2 * bytes);
+    unsigned char *sent = random_pages(1, bytes);
+    unsigned char *received = memset(new_pages(bytes + 10), 0xee, bytes + 10);
+    cushim_ptr device = zeroed_device(bytes);
+    assert_ok(cushim_copier_upload(copier, device + 1, sent + 1, bytes - 1));
+    assert_ok(cushim_copier_download(copier, received + 5, device + 1, bytes - 1));
+    assert_true(memcmp(received + 5, sent + 1, bytes - 1) == 0);
+    assert_true(received[4] == 0xee && received[bytes + 4] == 0xee);
+    assert_ok(cushim_free(device));
+    munmap(sent, bytes);
+    munmap(received, bytes + 10);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+static void a_read_only_file_mapping_uploads(void **state) {
+    (void)state;
+    cushim_copier *copier = SMALL_COPIER();
+    unsigned char *data = random_pages(2, LARGE);
+    FILE *file = tmpfile();
+    assert_true(file && fwrite(data, 1, LARGE, file) == LARGE && fflush(file) == 0);
+    void *mapped = mmap(NULL, LARGE, PROT_READ, MAP_SHARED, fileno(file), 0);
+    assert_true(mapped != MAP_FAILED);
+    cushim_ptr device = zeroed_device(LARGE);
+    assert_ok(cushim_copier_upload(copier, device, mapped, LARGE));
+    assert_device_holds(device, data, LARGE);
+    assert_int_equal(info_of(copier).staged_bytes, LARGE);
+    fclose(file);
+    munmap(mapped, LARGE);
+    munmap(data, LARGE);
+    assert_ok(cushim_free(device));
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+static void stream_ordered_memory_is_staged(void **state) {
+    (void)state;
+    cushim_copier *copier = SMALL_COPIER();
+    unsigned char *host = random_pages(3, LARGE);
+    cushim_ptr device;
+    assert_ok(cushim_alloc_async(&device, LARGE, NULL));
+    assert_ok(cushim_copier_upload_async(copier, device, host, LARGE, NULL));
+    assert_device_holds(device, host, LARGE);
+    assert_int_equal(info_of(copier).staged_bytes, LARGE);
+    assert_ok(cushim_free_async(device, NULL));
+    munmap(host, LARGE);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+/* The host's rows have no memory between them, and the device's lie past what a driver promises to take. */
+static void rows_may_lie_gigabytes_apart(void **state) {
+    (void)state;
+    const size_t pitch = ((size_t)1 << 32) + 65536;
+    cushim_copier *copier = COPIER_WITH(.threads = 2, .chunk_bytes = 65536);
+    unsigned char *host = mmap(NULL, pitch + 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(host != MAP_FAILED);
+    for (size_t at = 0; at <= pitch; at += pitch) {
+        assert_int_equal(mprotect(host + at, 65536, PROT_READ | PROT_WRITE), 0);
+        random_fill(&(uint64_t){at}, host + at, 65536);
+    }
+    munmap(host + 65536, 65536);
+    cushim_ptr device;
+    assert_ok(cushim_alloc(&device, pitch + 65536));
+    for (size_t width = 100; width <= 65536; width += 65436) {
+        cushim_rect rect = CUSHIM_RECT(.width = width, .height = 2, .dst_pitch = pitch, .src_pitch = pitch);
+        assert_ok(cushim_copier_upload_2d(copier, device, host, &rect));
+        assert_device_holds(device, host, width);
+        assert_device_holds(device + pitch, host + pitch, width);
+    }
+    assert_int_equal(info_of(copier).staged_bytes, 2 * 65536);
+    munmap(host, 65536);
+    munmap(host + 2 * 65536, pitch - 65536);
+    assert_ok(cushim_free(device));
+    assert_ok(cushim_copier_destroy(copier));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(random_copies_match_a_model),
-        TEST(partly_registered_memory_works),
-        TEST(eight_threads_share_a_copier),
+        TEST(random_copies_match_a_model),      TEST(partly_registered_memory_works),
+        TEST(eight_threads_share_a_copier),     TEST(the_defaults_stage_large_copies_only),
+        TEST(a_read_only_file_mapping_uploads), TEST(stream_ordered_memory_is_staged),
+        TEST(rows_may_lie_gigabytes_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

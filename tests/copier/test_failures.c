@@ -1,0 +1,213 @@
+/* Bad arguments, a driver that fails, and a context that goes first. */
+#include "common.h"
+
+#include <unistd.h>
+
+static void refuses_bad_options(void **state) {
+    (void)state;
+    cushim_copier *copier = (cushim_copier *)&copier;
+#define CREATE(...) cushim_copier_create(&copier, &(cushim_copier_options)CUSHIM_COPIER_OPTIONS(__VA_ARGS__))
+    assert_refused(CREATE(.threads = -1), "`threads` is -1");
+    assert_null(copier);
+    assert_refused(CREATE(.threads = 257), "to 256");
+    assert_refused(CREATE(.chunk_bytes = 255), "`chunk_bytes` is 255");
+    assert_refused(CREATE(.chunk_bytes = SIZE_MAX), "to 1 GiB");
+    assert_refused(CREATE(.staging_bytes = 511), "two chunks (512 bytes)");
+    assert_refused(CREATE(.staging_bytes = SIZE_MAX), "to 64 GiB");
+    assert_refused(CREATE(.chunk_bytes = 65 << 20), "`staging_bytes` is 134217728");
+    assert_refused(cushim_copier_create(&copier, &(cushim_copier_options){0}), "struct_size");
+    assert_refused(cushim_copier_create(NULL, NULL), "`out` is null");
+    assert_ok(CREATE(.threads = 1, .staging_bytes = 512));
+    assert_int_equal(info_of(copier).pinned_bytes, 512);
+    assert_int_equal(round_trip(copier, 5000), 10000);
+    assert_ok(cushim_copier_destroy(copier));
+    assert_ok(cushim_copier_destroy(NULL));
+}
+
+static void refuses_bad_arguments(void **state) {
+    (void)state;
+    cushim_copier *copier = SMALL_COPIER();
+    cushim_ptr device = zeroed_device(64);
+    char host[64] = {0};
+    cushim_rect rect = CUSHIM_RECT(.width = 8, .height = 2, .src_pitch = 4);
+    assert_refused(cushim_copier_upload(NULL, device, host, 1), "cushim_copier_upload: `copier` is null");
+    assert_refused(cushim_copier_download_2d(NULL, host, device, &rect), "`copier` is null");
+    assert_refused(cushim_copier_get_info(NULL, &(cushim_copier_info)CUSHIM_COPIER_INFO()),
+                   "`copier` is null");
+    assert_refused(cushim_copier_upload(copier, 0, host, 1), "`dst` is null");
+    assert_refused(cushim_copier_download_async(copier, host, 0, 1, NULL), "`src` is null");
+    assert_refused(cushim_copier_upload(copier, device, host, SIZE_MAX), "beyond the address space");
+    assert_refused(cushim_copier_upload_2d(copier, device, host, NULL), "`rect` is null");
+    assert_refused(cushim_copier_upload_2d(copier, device, host, &rect), "`src_pitch`");
+    assert_ok(cushim_copier_upload(copier, 0, NULL, 0));
+    assert_ok(cushim_copier_download_2d(copier, NULL, 0, &(cushim_rect)CUSHIM_RECT(.height = 5)));
+    assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
+    assert_contains(cushim_last_error(), "`src_pitch`");
+    assert_ok(cushim_free(device));
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+static void out_of_range_writes_nothing(void **state) {
+    (void)state;
+    cushim_copier *copier = SMALL_COPIER();
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t mapped = (LARGE / page + 1) * page;
+    unsigned char *host = random_pages(1, mapped + page);
+    unsigned char *same = random_pages(1, mapped);
+    unsigned char *zeros = new_pages(LARGE);
+    cushim_ptr device = zeroed_device(LARGE);
+    cushim_ptr neighbour = zeroed_device(LARGE);
+    void *pinned;
+    assert_ok(cushim_host_alloc(&pinned, LARGE - 1, 0));
+    memset(pinned, 1, LARGE - 1);
+
+    assert_refused(cushim_copier_upload(copier, device + 1, host, LARGE), "within one allocation");
+    assert_refused(cushim_copier_download_async(copier, host, device + 1, LARGE, NULL),
+                   "within one allocation");
+    assert_refused(cushim_copier_upload(copier, device, pinned, LARGE), "within one allocation");
+    assert_refused(cushim_copier_upload(copier, (uintptr_t)zeros, host, LARGE), "within one allocation");
+    cushim_rect tall = CUSHIM_RECT(.width = 500, .height = LARGE / 1000 + 1, .dst_pitch = 1000);
+    assert_refused(cushim_copier_upload_2d(copier, device, host, &tall), "within one allocation");
+    munmap(host + mapped, page);
+    assert_refused(cushim_copier_download(copier, host + mapped - LARGE + 1, device, LARGE),
+                   "not all mapped");
+    cushim_rect apart = CUSHIM_RECT(.width = CHUNK, .height = 2, .src_pitch = mapped);
+    assert_refused(cushim_copier_upload_2d(copier, device, host, &apart), "not all mapped");
+
+    assert_device_holds(device, zeros, LARGE);
+    assert_device_holds(neighbour, zeros, LARGE);
+    assert_true(memcmp(host, same, mapped) == 0);
+    assert_ok(cushim_host_free(pinned));
+    assert_ok(cushim_free(device));
+    assert_ok(cushim_free(neighbour));
+    munmap(host, mapped);
+    munmap(same, mapped);
+    munmap(zeros, LARGE);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+/* Four pages are reserved: two are writable, one is read-only, and one is not mapped. */
+static void each_mapping_of_a_reserved_range_counts(void **state) {
+    (void)state;
+    enum { PAGE = 2 << 20, MAPPED = 3 };
+    cushim_copier *copier = SMALL_COPIER();
+    unsigned char *host = random_pages(1, LARGE);
+    unsigned char *other = random_pages(2, LARGE);
+    CUmemAllocationProp kind = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    CUdeviceptr base;
+    assert_ok(cuMemAddressReserve(&base, 4 * PAGE, 0, 0, 0));
+    for (size_t i = 0; i < MAPPED; i++) {
+        CUmemGenericAllocationHandle handle;
+        CUmemAccessDesc access = {kind.location,
+                                  i < 2 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_READ};
+        assert_ok(cuMemCreate(&handle, PAGE, &kind, 0));
+        assert_ok(cuMemMap(base + i * PAGE, PAGE, 0, handle, 0));
+        assert_ok(cuMemSetAccess(base + i * PAGE, PAGE, &access, 1));
+        assert_ok(cuMemRelease(handle));
+    }
+    assert_ok(cushim_copier_upload(copier, base + PAGE - LANE, host, LARGE));
+    assert_device_holds(base + PAGE - LANE, host, LARGE);
+    assert_ok(cushim_copier_upload(copier, base + 2 * PAGE - LARGE, host, LARGE));
+    assert_int_equal(info_of(copier).staged_bytes, 2 * LARGE);
+    assert_refused(cushim_copier_upload(copier, base + 2 * PAGE - LANE, other, LARGE), "within one");
+    assert_device_holds(base + 2 * PAGE - LARGE, host, LARGE);
+    memcpy(other, host, LARGE);
+    assert_refused(cushim_copier_download(copier, other, base + 3 * PAGE - 2 * LANE, LARGE), "within one");
+    assert_true(memcmp(other, host, LARGE) == 0);
+    assert_ok(cuMemUnmap(base, MAPPED * PAGE));
+    assert_ok(cuMemAddressFree(base, 4 * PAGE));
+    munmap(host, LARGE);
+    munmap(other, LARGE);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+static CUresult cannot_pin(void *host, size_t bytes, unsigned flags) {
+    (void)host, (void)bytes, (void)flags;
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult integrated_only(int *out, CUdevice_attribute attribute, CUdevice device) {
+    (void)device;
+    *out = attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED;
+    return CUDA_SUCCESS;
+}
+
+static void assert_the_driver_copies(void) {
+    cushim_set_last_error(CUSHIM_ERROR_UNKNOWN, "earlier", "failure");
+    cushim_copier *copier = SMALL_COPIER();
+    assert_int_equal(info_of(copier).threads, 0);
+    assert_int_equal(info_of(copier).pinned_bytes, 0);
+    assert_int_equal(round_trip(copier, LARGE), 0);
+    assert_ok(cushim_copier_destroy(copier));
+    assert_string_equal(cushim_last_error(), "earlier: failure");
+}
+
+static void the_driver_copies_if_pinning_fails(void **state) {
+    (void)state;
+    USE_MOCK();
+    cushim_mock_table()->cuMemHostRegister = cannot_pin;
+    assert_the_driver_copies();
+}
+
+static void the_driver_copies_for_an_integrated_device(void **state) {
+    (void)state;
+    USE_MOCK();
+    cushim_mock_table()->cuDeviceGetAttribute = integrated_only;
+    assert_the_driver_copies();
+}
+
+static void without_a_driver_creation_fails(void **state) {
+    (void)state;
+    cushim_driver *none;
+    const cushim_driver *previous;
+    cushim_copier *copier;
+    assert_ok(cushim_driver_create(&none));
+    assert_ok(cushim_driver_install(none, &previous));
+    assert_fails(cushim_copier_create(&copier, NULL), CUSHIM_ERROR_NO_DEVICE, "cushim_copier_create");
+    assert_null(copier);
+    assert_ok(cushim_driver_install(previous, NULL));
+    assert_ok(cushim_driver_destroy(none));
+}
+
+static void it_may_outlive_its_context(void **state) {
+    (void)state;
+    cushim_context context;
+    assert_ok(cushim_context_create(&context, 0, 0));
+    cushim_copier *copier = SMALL_COPIER();
+    assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
+    assert_ok(cushim_context_destroy(context));
+
+    /* The new context may get the old one's addresses and handles. */
+    assert_ok(cushim_context_create(&context, 0, 0));
+    cushim_copier *successor = SMALL_COPIER();
+    assert_ok(cushim_copier_destroy(copier));
+    assert_int_equal(round_trip(successor, LARGE), 2 * LARGE);
+    assert_ok(cushim_copier_destroy(successor));
+    assert_ok(cushim_context_destroy(context));
+}
+
+static void after_a_reset_the_driver_copies(void **state) {
+    (void)state;
+    cushim_copier *copier = SMALL_COPIER();
+    assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
+    assert_ok(cuDevicePrimaryCtxReset(0));
+    assert_ok(cushim_device_use(0));
+    assert_int_equal(round_trip(copier, LARGE), 0);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(refuses_bad_options),
+        TEST(refuses_bad_arguments),
+        TEST(out_of_range_writes_nothing),
+        TEST(each_mapping_of_a_reserved_range_counts),
+        TEST(the_driver_copies_if_pinning_fails),
+        TEST(the_driver_copies_for_an_integrated_device),
+        TEST(without_a_driver_creation_fails),
+        TEST(it_may_outlive_its_context),
+        TEST(after_a_reset_the_driver_copies),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
