@@ -20,8 +20,7 @@ static char *map_staging(size_t bytes) {
     if (before)
         munmap(mapped, before);
     munmap(memory + bytes, HUGE_PAGE - before);
-    if (HUGE_STAGING)
-        madvise(memory, bytes, MADV_HUGEPAGE);
+    madvise(memory, bytes, MADV_HUGEPAGE);
     /* A fork would copy it, or on an old kernel part us from the pages that the device sees. */
     madvise(memory, bytes, MADV_DONTFORK);
     return memory;

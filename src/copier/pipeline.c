@@ -61,10 +61,10 @@ static job plan(const cushim_copier *copier, const lane *ring, const transfer *c
     size_t chunk_bytes = greatest_of(bytes / CHUNKS_PER_COPY / ALIGNMENT * ALIGNMENT, LEAST_CHUNK_BYTES);
     chunk_bytes = least_of(chunk_bytes, copier->staging.slot_bytes);
     job work = {.copy = copy, .cut = cushim_transfer_cut(copy, chunk_bytes), .first_piece = ring->offered};
-    work.piece_bytes = least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
+    work.populate = !copy->upload && copy->host_pitch == copy->width && cushim_host_is_untouched(copy);
+    /* Threads that fault pages in under one page table queue for its lock. */
+    work.piece_bytes = work.populate ? PAGE_TABLE_BYTES : least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
     work.pieces_per_chunk = divide_up(work.cut.width * work.cut.height, work.piece_bytes);
-    work.populate =
-        POPULATE && !copy->upload && copy->host_pitch == copy->width && cushim_host_is_untouched(copy);
     if (!work.populate && bytes >= (size_t)(copy->upload ? STREAM_UP_FROM : STREAM_DOWN_FROM))
         work.streamer = copier->streamer;
     return work;

@@ -7,18 +7,15 @@
 
 /* Earlier work may still be writing an upload's source, and a copy that waits here holds no lane. */
 static outcome await_turn(const transfer *copy) {
-    if (!copy->stream)
-        return ATTEMPT(cuStreamSynchronize, NULL);
-    /* An empty stream counts as finished even while the legacy stream holds it up, so give it some work. */
-    CUevent marker;
-    outcome last = ATTEMPT(cuEventCreate, &marker, CU_EVENT_DISABLE_TIMING);
-    if (last.result != CUDA_SUCCESS)
-        return last;
-    last = ATTEMPT(cuEventRecord, marker, copy->stream);
-    if (last.result == CUDA_SUCCESS)
-        last = ATTEMPT(cuStreamSynchronize, copy->stream);
-    outcome destroyed = ATTEMPT(cuEventDestroy_v2, marker);
-    return last.result == CUDA_SUCCESS ? destroyed : last;
+    unsigned flags = CU_STREAM_NON_BLOCKING;
+    outcome last = SUCCEEDED;
+    if (copy->upload && copy->stream)
+        last = ATTEMPT(cuStreamGetFlags, copy->stream, &flags);
+    /* An empty stream counts as finished even while the legacy stream holds it up, so give it some work: a
+     * byte that the upload will overwrite. */
+    if (last.result == CUDA_SUCCESS && !(flags & CU_STREAM_NON_BLOCKING))
+        last = ATTEMPT(cuMemcpyHtoDAsync_v2, copy->device, &(char){0}, 1, copy->stream);
+    return last.result == CUDA_SUCCESS ? ATTEMPT(cuStreamSynchronize, copy->stream) : last;
 }
 
 /* For memory that the driver refuses, when there is no lane. */
