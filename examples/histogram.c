@@ -3,6 +3,7 @@
  *     cc histogram.c $(pkg-config --cflags --libs cushim) -o histogram
  *     ./histogram [--counts] FILE
  */
+#include <cushim/copier.h>
 #include <cushim/cushim.h>
 
 #include <errno.h>
@@ -10,8 +11,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 enum { VALUES = 256, CHUNK_BYTES = 4 << 20, LANES = 2, BLOCKS = 256 };
+
+/* A copier takes milliseconds to create, which only a large file repays. */
+enum { LARGE_FILE_BYTES = 128 << 20, LARGE_CHUNK_BYTES = 64 << 20 };
 
 /* histogram(bytes, length, counts): a block of 256 threads counts its share in shared memory, and
  * then each thread adds one of those counts to the 64-bit totals. */
@@ -60,7 +66,7 @@ static const char kernel_ptx[] = ".version 6.0\n"
             return false;                                                                                    \
     } while (0)
 
-/* While one lane's chunk is on its way, the file is read into the other's. */
+/* While one lane's chunk is counted, the next is on its way to the other. */
 struct lane {
     void *host;
     cushim_ptr device;
@@ -75,9 +81,24 @@ struct gpu {
     cushim_stream kernels;
     cushim_ptr counts;
     struct lane lanes[LANES];
+    cushim_copier *copier;
+    char *mapped; /* a large file; others are read into the lanes' pinned memory */
+    size_t mapped_bytes;
 };
 
-static bool gpu_open(struct gpu *gpu) {
+static void map_if_large(struct gpu *gpu, FILE *file) {
+    struct stat facts;
+    if (fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size < LARGE_FILE_BYTES)
+        return;
+    gpu->mapped_bytes = (size_t)facts.st_size;
+    void *mapped = mmap(NULL, gpu->mapped_bytes, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    gpu->mapped = mapped == MAP_FAILED ? NULL : mapped;
+}
+
+static bool gpu_open(struct gpu *gpu, FILE *file) {
+    map_if_large(gpu, file);
+    if (gpu->mapped)
+        TRY(cushim_copier_create(&gpu->copier, NULL));
     TRY(cushim_module_load(&gpu->module, kernel_ptx));
     TRY(cushim_module_get_function(gpu->module, &gpu->kernel, "histogram"));
     TRY(cushim_stream_create(&gpu->copies, CUSHIM_STREAM_NON_BLOCKING));
@@ -85,8 +106,9 @@ static bool gpu_open(struct gpu *gpu) {
     TRY(CUSHIM_ALLOC(uint64_t, &gpu->counts, VALUES));
     TRY(CUSHIM_FILL(uint64_t, gpu->counts, 0, VALUES));
     for (struct lane *lane = gpu->lanes; lane < gpu->lanes + LANES; lane++) {
-        TRY(cushim_host_alloc(&lane->host, CHUNK_BYTES, 0));
-        TRY(cushim_alloc(&lane->device, CHUNK_BYTES));
+        if (!gpu->mapped)
+            TRY(cushim_host_alloc(&lane->host, CHUNK_BYTES, 0));
+        TRY(cushim_alloc(&lane->device, gpu->mapped ? LARGE_CHUNK_BYTES : CHUNK_BYTES));
         TRY(cushim_event_create(&lane->uploaded, CUSHIM_EVENT_DISABLE_TIMING));
         TRY(cushim_event_create(&lane->counted, CUSHIM_EVENT_DISABLE_TIMING));
     }
@@ -106,19 +128,31 @@ static void gpu_close(struct gpu *gpu) {
     cushim_stream_destroy(gpu->kernels);
     cushim_stream_destroy(gpu->copies);
     cushim_module_unload(gpu->module);
+    cushim_copier_destroy(gpu->copier);
+    if (gpu->mapped)
+        munmap(gpu->mapped, gpu->mapped_bytes);
 }
 
 static bool gpu_count(struct gpu *gpu, FILE *file, uint64_t counts[VALUES], int *read_error) {
-    for (size_t chunk = 0; !feof(file); chunk++) {
+    for (size_t chunk = 0, done = 0; gpu->mapped ? done < gpu->mapped_bytes : !feof(file); chunk++) {
         struct lane *lane = &gpu->lanes[chunk % LANES];
-        TRY(cushim_event_synchronize(lane->uploaded));
-        uint32_t length = (uint32_t)fread(lane->host, 1, CHUNK_BYTES, file);
-        if (ferror(file)) {
-            *read_error = errno;
-            return true;
-        }
+        uint32_t length;
         TRY(cushim_stream_wait_event(gpu->copies, lane->counted));
-        TRY(cushim_upload_async(lane->device, lane->host, length, gpu->copies));
+        if (gpu->mapped) {
+            size_t left = gpu->mapped_bytes - done;
+            length = left < LARGE_CHUNK_BYTES ? (uint32_t)left : LARGE_CHUNK_BYTES;
+            TRY(cushim_copier_upload_async(gpu->copier, lane->device, gpu->mapped + done, length,
+                                           gpu->copies));
+        } else {
+            TRY(cushim_event_synchronize(lane->uploaded));
+            length = (uint32_t)fread(lane->host, 1, CHUNK_BYTES, file);
+            if (ferror(file)) {
+                *read_error = errno;
+                return true;
+            }
+            TRY(cushim_upload_async(lane->device, lane->host, length, gpu->copies));
+        }
+        done += length;
         TRY(cushim_event_record(lane->uploaded, gpu->copies));
 
         void *arguments[] = {&lane->device, &length, &gpu->counts};
@@ -150,7 +184,7 @@ static int cpu_count(FILE *file, uint64_t counts[VALUES]) {
 static int count(FILE *file, uint64_t counts[VALUES]) {
     struct gpu gpu = {0};
     int error = 0;
-    bool started = cushim_available() && gpu_open(&gpu);
+    bool started = cushim_available() && gpu_open(&gpu, file);
     bool finished = started && gpu_count(&gpu, file, counts, &error);
     if (!finished)
         fprintf(stderr, "histogram: using the CPU: %s\n", cushim_last_error());

@@ -12,7 +12,8 @@
  * kernels and with each other, in both directions, and none waits for another's stream.
  *
  * When an _async call blocks, and when its host buffer is free, depends on that buffer alone:
- * - Pinned or managed: the call does not block. Leave the buffer alone until the stream has got there.
+ * - Pinned: the call does not block. Leave the buffer alone until the stream has got there.
+ * - Managed: the same, except that the driver may block.
  * - Ordinary, or only partly registered: the call may block until the stream has finished its earlier work
  *   and most of the copy, and the buffer is free when it returns. An upload has read it by then, though the
  *   last chunks may still be on their way, ahead of the stream's later work. A download has filled it. So
@@ -39,7 +40,7 @@ typedef struct cushim_copier_options {
     /* The most that is ever pinned: from two chunks to 64 GiB. Default 128 MiB. Creation pins enough for one
      * copy, which is eight chunks; more follows only once copies have been running at the same time. */
     size_t staging_bytes;
-    /* The most that one driver call moves: 256 B to 1 GiB. Default 2 MiB, or a sixteenth of `staging_bytes`
+    /* The most that one driver call moves: 256 B to 1 GiB. Default 4 MiB, or a sixteenth of `staging_bytes`
      * if that is less. A copy is staged if it has a chunk's size, or 1 MiB. */
     size_t chunk_bytes;
 } cushim_copier_options;

@@ -335,6 +335,7 @@ void bench_copier(void) {
     bench_report((bench_row){.name = "create", .unit = "ms", .value = creation / 1e6});
     compare_sizes(creation);
     compare(&(trial){.note = " into untouched memory", .width = GIB, .untouched = true}, false);
+    compare_both((trial){", one buffer", MIB, .host = arena.host, .host_bytes = MIB});
     compare_shapes();
     compare_other_memory();
     for (size_t bytes = MIB; bytes <= 64 * MIB; bytes *= 8)

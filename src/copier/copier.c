@@ -79,8 +79,8 @@ static outcome stop_staging(cushim_copier *copier) {
     bool pushed;
     enter_context(copier, &pushed);
     outcome closed = cushim_lanes_close(&copier->staging);
-    outcome left = leave_context(pushed);
-    return closed.result == CUDA_SUCCESS ? left : closed;
+    keep_first(&closed, leave_context(pushed));
+    return closed;
 }
 
 cushim_status cushim_copier_destroy(cushim_copier *copier) {

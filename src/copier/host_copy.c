@@ -52,7 +52,7 @@ static void finish_streaming(void) {
 #endif
 
 static void copy_run(char *dst, const char *src, size_t bytes, line_streamer streamer) {
-    if (!streamer || bytes < STREAM_ROW_BYTES) {
+    if (!streamer || bytes < LEAST_STREAMED_ROW) {
         memcpy(dst, src, bytes);
         return;
     }

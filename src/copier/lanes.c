@@ -26,19 +26,13 @@ static char *map_staging(size_t bytes) {
     return memory;
 }
 
-static void keep_first(outcome *first, outcome next) {
-    if (first->result == CUDA_SUCCESS)
-        *first = next;
-}
-
 static outcome unpin(const lane_set *set, lane *ring) {
     outcome first = ring->tail ? ATTEMPT(cuEventSynchronize, ring->tail) : SUCCEEDED;
     for (size_t i = 0; i < set->slot_count && ring->slots[i].moved; i++)
         keep_first(&first, ATTEMPT(cuEventDestroy_v2, ring->slots[i].moved));
     outcome unregistered = ATTEMPT(cuMemHostUnregister, ring->memory);
-    /* A working driver that still holds the range would mistake the next memory at this address for it. */
-    if (unregistered.result == CUDA_SUCCESS ||
-        cushim_status_is_context_dead((cushim_status)unregistered.result))
+    /* A driver that still holds the range would mistake the next memory at this address for it. */
+    if (unregistered.result == CUDA_SUCCESS)
         munmap(ring->memory, lane_bytes(set));
     keep_first(&first, unregistered);
     return first;

@@ -23,7 +23,8 @@ typedef struct {
     alignas(APART) const struct job *job;
     atomic_bool taken;
     char *memory;
-    CUevent tail; /* if not null, the last upload may still be reading the slots until this event */
+    size_t unused_offset; /* in each slot, where the last copy ended */
+    CUevent tail;         /* if not null, the last upload may still be reading the slots until this event */
     lane_slot slots[LANE_SLOTS];
 } lane;
 

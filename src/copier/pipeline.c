@@ -6,6 +6,7 @@
 typedef struct job {
     const transfer *copy;
     chunking cut;
+    size_t slot_offset;
     size_t piece_bytes;
     size_t pieces_per_chunk;
     uint64_t first_piece;
@@ -14,7 +15,7 @@ typedef struct job {
 } job;
 
 static char *slot_memory(const lane_set *set, const lane *ring, size_t chunk) {
-    return ring->memory + chunk % set->slot_count * set->slot_bytes;
+    return ring->memory + chunk % set->slot_count * set->slot_bytes + ring->job->slot_offset;
 }
 
 static lane_slot *slot_for(const lane_set *set, lane *ring, size_t chunk) {
@@ -54,19 +55,24 @@ void cushim_pipeline_prepare(cushim_copier *copier, const transfer *copy) {
     cushim_workers_rouse(&copier->workers, (int)least_of(bytes_of(copy) / share, WORKER_LIMIT));
 }
 
-static job plan(const cushim_copier *copier, const lane *ring, const transfer *copy) {
+static job plan(const cushim_copier *copier, lane *ring, const transfer *copy) {
     enum { ALIGNMENT = 4096, LEAST_PIECES = 2 };
     size_t bytes = bytes_of(copy);
-    /* Nothing overlaps the first trip or the last, so a short copy gets short chunks. */
-    size_t chunk_bytes = greatest_of(bytes / CHUNKS_PER_COPY / ALIGNMENT * ALIGNMENT, LEAST_CHUNK_BYTES);
-    chunk_bytes = least_of(chunk_bytes, copier->staging.slot_bytes);
+    size_t slot_bytes = copier->staging.slot_bytes;
+    size_t chunk_bytes = divide_up(bytes, CHUNKS_PER_COPY * ALIGNMENT) * ALIGNMENT;
+    chunk_bytes = least_of(greatest_of(chunk_bytes, LEAST_CHUNK_BYTES), slot_bytes);
     job work = {.copy = copy, .cut = cushim_transfer_cut(copy, chunk_bytes), .first_piece = ring->offered};
-    work.populate = !copy->upload && copy->host_pitch == copy->width && cushim_host_is_untouched(copy);
-    /* Threads that fault pages in under one page table queue for its lock. */
-    work.piece_bytes = work.populate ? PAGE_TABLE_BYTES : least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
+    /* Short chunks move along their slots from copy to copy, away from the lines that cores still hold. */
+    work.slot_offset = ring->unused_offset + chunk_bytes <= slot_bytes ? ring->unused_offset : 0;
+    ring->unused_offset = work.slot_offset + chunk_bytes;
+
+    bool gapless = copy->host_pitch == copy->width;
+    work.populate = !copy->upload && gapless && cushim_host_is_untouched(copy);
+    work.piece_bytes =
+        work.populate ? UNTOUCHED_PIECE_BYTES : least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
     work.pieces_per_chunk = divide_up(work.cut.width * work.cut.height, work.piece_bytes);
-    if (!work.populate && bytes >= (size_t)(copy->upload ? STREAM_UP_FROM : STREAM_DOWN_FROM))
-        work.streamer = copier->streamer;
+    bool cached = copy->upload ? gapless && bytes >= CACHED_UPLOADS_FROM : work.populate;
+    work.streamer = cached ? NULL : copier->streamer;
     return work;
 }
 

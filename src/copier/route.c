@@ -5,17 +5,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Earlier work may still be writing an upload's source, and a copy that waits here holds no lane. */
+/* A copy that waits here holds no lane meanwhile. */
 static outcome await_turn(const transfer *copy) {
-    unsigned flags = CU_STREAM_NON_BLOCKING;
-    outcome last = SUCCEEDED;
-    if (copy->upload && copy->stream)
-        last = ATTEMPT(cuStreamGetFlags, copy->stream, &flags);
-    /* An empty stream counts as finished even while the legacy stream holds it up, so give it some work: a
-     * byte that the upload will overwrite. */
-    if (last.result == CUDA_SUCCESS && !(flags & CU_STREAM_NON_BLOCKING))
-        last = ATTEMPT(cuMemcpyHtoDAsync_v2, copy->device, &(char){0}, 1, copy->stream);
-    return last.result == CUDA_SUCCESS ? ATTEMPT(cuStreamSynchronize, copy->stream) : last;
+    outcome last = ATTEMPT(cuStreamSynchronize, copy->stream);
+    if (last.result != CUDA_SUCCESS || !copy->upload || !copy->stream)
+        return last;
+    /* That does not wait for what only holds the stream up: work on the legacy stream, which may still be
+     * writing the source. Waiting for an event does. */
+    unsigned flags;
+    last = ATTEMPT(cuStreamGetFlags, copy->stream, &flags);
+    if (last.result != CUDA_SUCCESS || flags & CU_STREAM_NON_BLOCKING)
+        return last;
+    CUevent marker;
+    last = ATTEMPT(cuEventCreate, &marker, CU_EVENT_DISABLE_TIMING);
+    if (last.result != CUDA_SUCCESS)
+        return last;
+    last = ATTEMPT(cuEventRecord, marker, copy->stream);
+    if (last.result == CUDA_SUCCESS)
+        last = ATTEMPT(cuEventSynchronize, marker);
+    keep_first(&last, ATTEMPT(cuEventDestroy_v2, marker));
+    return last;
 }
 
 /* For memory that the driver refuses, when there is no lane. */

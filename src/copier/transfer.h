@@ -26,6 +26,11 @@ typedef struct {
 #define ATTEMPT(name, ...) ((outcome){dispatch()->exact_##name(__VA_ARGS__), SLOT_##name})
 #define SUCCEEDED ((outcome){CUDA_SUCCESS, 0})
 
+static inline void keep_first(outcome *first, outcome next) {
+    if (first->result == CUDA_SUCCESS)
+        *first = next;
+}
+
 static inline size_t least_of(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -3,22 +3,33 @@
 #define CUSHIM_SRC_COPIER_TUNING_H
 
 enum {
+    /* A lane should outsize the private caches of all the threads together: the device is slow to overwrite a
+     * line that a core still holds, and downloads then lose half their speed. */
     DEFAULT_THREADS = 11,
-    DEFAULT_CHUNK_BYTES = 2 << 20,
+    DEFAULT_CHUNK_BYTES = 4 << 20,
     LANE_SLOTS = 8,
+
+    /* Below this, waking the workers costs what they save. */
     LEAST_STAGED_BYTES = 1 << 20,
-    LEAST_CHUNK_BYTES = 256 << 10,
+
+    /* Nothing overlaps a copy's first trip or its last, so a short copy gets short chunks. */
     CHUNKS_PER_COPY = 8,
+    LEAST_CHUNK_BYTES = 256 << 10,
+
+    /* What a thread copies at a time. Threads that fault pages in under one page table queue for its lock. */
     PIECE_BYTES = 64 << 10,
+    UNTOUCHED_PIECE_BYTES = 2 << 20,
+
     BYTES_PER_WORKER = 256 << 10,
     WAKE_FANOUT = 3,
     SPIN_NANOSECONDS = 100000,
-    CALLER_HELPS_BELOW = 6,
-    STREAM_UP_FROM = 0,
-    STREAM_DOWN_FROM = 0,
-    STREAM_ROW_BYTES = 256,
+    CALLER_HELPS_BELOW = 6, /* workers that are awake */
+
+    /* Streaming stores keep the link from reading lines out of private caches, but cost a trip to memory. In
+     * a long upload the threads run far enough ahead for the lines to reach the shared cache first. */
+    CACHED_UPLOADS_FROM = 96 << 20,
+    LEAST_STREAMED_ROW = 256,
     PREFETCH_BYTES = 2048,
-    PAGE_TABLE_BYTES = 2 << 20,
 };
 
 #endif

@@ -122,11 +122,6 @@ static void each_mapping_of_a_reserved_range_counts(void **state) {
     assert_ok(cushim_copier_destroy(copier));
 }
 
-static CUresult cannot_pin(void *host, size_t bytes, unsigned flags) {
-    (void)host, (void)bytes, (void)flags;
-    return CUDA_ERROR_OUT_OF_MEMORY;
-}
-
 static CUresult integrated_only(int *out, CUdevice_attribute attribute, CUdevice device) {
     (void)device;
     *out = attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED;
@@ -146,7 +141,7 @@ static void assert_the_driver_copies(void) {
 static void the_driver_copies_if_pinning_fails(void **state) {
     (void)state;
     USE_MOCK();
-    cushim_mock_table()->cuMemHostRegister = cannot_pin;
+    assert_ok(cushim_mock_fail("cuMemHostRegister", 0, CUSHIM_ERROR_OUT_OF_MEMORY));
     assert_the_driver_copies();
 }
 
@@ -177,6 +172,7 @@ static void it_may_outlive_its_context(void **state) {
     cushim_copier *copier = SMALL_COPIER();
     assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
     assert_ok(cushim_context_destroy(context));
+    expect_findings(CUSHIM_MOCK_LEAK);
 
     /* The new context may get the old one's addresses and handles. */
     assert_ok(cushim_context_create(&context, 0, 0));
@@ -192,8 +188,82 @@ static void after_a_reset_the_driver_copies(void **state) {
     cushim_copier *copier = SMALL_COPIER();
     assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
     assert_ok(cuDevicePrimaryCtxReset(0));
+    expect_findings(CUSHIM_MOCK_LEAK);
     assert_ok(cushim_device_use(0));
     assert_int_equal(round_trip(copier, LARGE), 0);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
+/* Each call that succeeds must have moved the right bytes, whatever failed on the way. */
+static cushim_status copy_there_and_back(cushim_copier *copier, cushim_ptr device, cushim_stream stream,
+                                         unsigned char *sent, size_t bytes) {
+    static unsigned char received[LARGE];
+    static uint64_t seed;
+    random_fill(&seed, sent, bytes);
+    cushim_rect rect = CUSHIM_RECT(.width = 100, .height = bytes / 100, .dst_pitch = 101);
+    cushim_rect back = CUSHIM_RECT(.width = 100, .height = bytes / 100, .src_pitch = 101);
+    cushim_status status = cushim_copier_upload_2d_async(copier, device, sent, &rect, stream);
+    if (status == CUSHIM_OK)
+        status = cushim_copier_download_2d(copier, received, device, &back);
+    if (status == CUSHIM_OK)
+        assert_true(memcmp(sent, received, 100 * rect.height) == 0);
+    else
+        assert_contains(cushim_last_error(), "cushim_copier_");
+    return status;
+}
+
+static cushim_status whole_life(void *error) {
+    static unsigned char sent[LARGE];
+    cushim_copier *copier = NULL;
+    cushim_ptr device = 0;
+    cushim_stream stream = NULL;
+    cushim_copier_options options =
+        CUSHIM_COPIER_OPTIONS(.threads = 1, .chunk_bytes = CHUNK, .staging_bytes = 2 * CHUNK);
+    cushim_status status = cushim_copier_create(&copier, &options);
+    status = status ? status : cushim_alloc(&device, LARGE);
+    status = status ? status : cushim_stream_create(&stream, 0);
+    status = status ? status : cushim_host_register(sent, 50, CUSHIM_REGISTER_FLAGS(0));
+    if (status == CUSHIM_OK) {
+        /* So the copier has to push its own. */
+        cushim_context_set_current(NULL);
+        for (size_t bytes = 300; bytes < LARGE && status == CUSHIM_OK; bytes *= 50)
+            status = copy_there_and_back(copier, device, stream, sent, bytes);
+        if (status != CUSHIM_OK && !cushim_status_is_context_dead(*(cushim_status *)error))
+            assert_ok(copy_there_and_back(copier, device, stream, sent, 3 * CHUNK));
+        cushim_host_unregister(sent);
+    }
+    cushim_copier_destroy(copier);
+    cushim_stream_destroy(stream);
+    cushim_free(device);
+    return status;
+}
+
+static void any_driver_call_may_fail(void **state) {
+    (void)state;
+    cushim_status errors[] = {CUSHIM_ERROR_OUT_OF_MEMORY, CUSHIM_ERROR_ILLEGAL_ADDRESS};
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        cushim_mock_sweep_options options = CUSHIM_MOCK_SWEEP_OPTIONS(.error = errors[i]);
+        assert_true(sweep(whole_life, &errors[i], &options) > 80);
+    }
+}
+
+/* There is one lane, so losing it would show. */
+static void staging_goes_on_after_a_failure_midway(void **state) {
+    (void)state;
+    USE_MOCK();
+    cushim_copier *copier = COPIER_WITH(.threads = 2, .chunk_bytes = CHUNK, .staging_bytes = LANE);
+    cushim_ptr device = zeroed_device(LARGE);
+    const char *const calls[] = {"cuMemcpyHtoDAsync", "cuEventRecord", "cuMemcpyDtoHAsync", "cuEventRecord"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        unsigned char *host = random_pages(i, LARGE);
+        assert_ok(cushim_mock_fail(calls[i], 12, CUSHIM_ERROR_UNKNOWN));
+        assert_fails(i < 2 ? cushim_copier_upload(copier, device, host, LARGE)
+                           : cushim_copier_download(copier, host, device, LARGE),
+                     CUSHIM_ERROR_UNKNOWN, calls[i]);
+        munmap(host, LARGE);
+        assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
+    }
+    assert_ok(cushim_free(device));
     assert_ok(cushim_copier_destroy(copier));
 }
 
@@ -208,6 +278,8 @@ int main(void) {
         TEST(without_a_driver_creation_fails),
         TEST(it_may_outlive_its_context),
         TEST(after_a_reset_the_driver_copies),
+        TEST(any_driver_call_may_fail),
+        TEST(staging_goes_on_after_a_failure_midway),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

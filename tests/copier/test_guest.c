@@ -109,7 +109,7 @@ static void threads_follow_the_affinity_mask(void **state) {
         assert_ok(cushim_copier_create(&copier, NULL));
         assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
         assert_int_equal(info_of(copier).threads, CPU_COUNT(&some) - 1);
-        assert_int_equal(info_of(copier).pinned_bytes, CPU_COUNT(&some) > 1 ? 16 << 20 : 0);
+        assert_int_equal(info_of(copier).pinned_bytes, CPU_COUNT(&some) > 1 ? 32 << 20 : 0);
         assert_ok(cushim_copier_destroy(copier));
     }
 }

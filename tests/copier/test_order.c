@@ -137,6 +137,41 @@ static void a_stalled_stream_holds_up_no_other(void **state) {
     munmap(seen, LARGE);
 }
 
+/* Stalls a stream just before an upload's only chunk, as another thread's work could. */
+static cushim_fn_cuMemcpyHtoDAsync_v2 real_upload;
+static void *late_gate;
+static CUresult upload_behind_a_gate(CUdeviceptr dst, const void *src, size_t bytes, CUstream stream) {
+    cushim_mock_table()->cuMemcpyHtoDAsync = real_upload;
+    late_gate = gate_close(stream);
+    return real_upload(dst, src, bytes, stream);
+}
+
+static void a_second_lane_is_pinned_once_it_pays(void **state) {
+    (void)state;
+    for (size_t lanes = 1; lanes <= 2; lanes++) {
+        USE_MOCK();
+        cushim_copier *copier =
+            COPIER_WITH(.threads = 2, .chunk_bytes = CHUNK, .staging_bytes = lanes * LANE);
+        cushim_stream stuck = new_stream(CUSHIM_STREAM_NON_BLOCKING);
+        cushim_ptr device = zeroed_device(LARGE);
+        unsigned char *host = random_pages(1, LARGE);
+        real_upload = cushim_mock_table()->cuMemcpyHtoDAsync;
+        cushim_mock_table()->cuMemcpyHtoDAsync = upload_behind_a_gate;
+        assert_ok(cushim_copier_upload_async(copier, device, host, CHUNK, stuck));
+
+        assert_ok(cushim_copier_upload(copier, device + CHUNK, host + CHUNK, CHUNK));
+        assert_int_equal(info_of(copier).pinned_bytes, LANE);
+        assert_ok(cushim_copier_upload(copier, device + 2 * CHUNK, host + 2 * CHUNK, LARGE - 2 * CHUNK));
+        assert_int_equal(info_of(copier).pinned_bytes, lanes * LANE);
+        gate_open(late_gate);
+        assert_device_holds(device, host, LARGE);
+        assert_ok(cushim_stream_destroy(stuck));
+        assert_ok(cushim_free(device));
+        munmap(host, LARGE);
+        finish_staged(copier, lanes == 1 ? CHUNK : LARGE - CHUNK);
+    }
+}
+
 static void pinned_and_managed_memory_are_not_staged(void **state) {
     (void)state;
     cushim_copier *copier = SMALL_COPIER();
@@ -238,13 +273,10 @@ static void a_captured_stream_gets_the_plain_call(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(order_holds_within_a_stream),
-        TEST(the_legacy_streams_rules_hold),
-        TEST(every_stream_sees_a_blocking_upload),
-        TEST(a_stalled_stream_holds_up_no_other),
-        TEST(pinned_and_managed_memory_are_not_staged),
-        TEST(another_context_is_left_as_it_was),
-        TEST(a_captured_stream_gets_the_plain_call),
+        TEST(order_holds_within_a_stream),          TEST(the_legacy_streams_rules_hold),
+        TEST(every_stream_sees_a_blocking_upload),  TEST(a_stalled_stream_holds_up_no_other),
+        TEST(a_second_lane_is_pinned_once_it_pays), TEST(pinned_and_managed_memory_are_not_staged),
+        TEST(another_context_is_left_as_it_was),    TEST(a_captured_stream_gets_the_plain_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

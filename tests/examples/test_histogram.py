@@ -3,7 +3,7 @@ import os
 import random
 import unittest
 
-from harness import BUILD, Case
+from harness import BUILD, CUSHIM, Case
 
 HISTOGRAM = BUILD / "examples/histogram"
 
@@ -41,6 +41,24 @@ class OnTheCpu(Case):
         self.assertRegex(self.histogram(self.folder / "absent", status=1).stderr, "absent: No such file")
         self.assertIn("Is a directory", self.histogram(self.folder, status=1).stderr)
         self.assertIn("usage", self.histogram("--count", "x", status=2).stderr)
+
+
+class OnTheMock(Case):
+    @unittest.skipIf(os.environ.get("CUSHIM_TEST_INSTRUMENTED"), "too slow under a sanitizer")
+    def test_a_large_file_goes_through_the_copier(self):
+        size = (128 << 20) + 1001
+        marks = random.Random(1).randbytes(1000)
+        with open(self.folder / "large", "wb") as file:
+            for end in (1000, (64 << 20) + 500, size):
+                file.seek(end - len(marks))
+                file.write(marks)
+        counts = collections.Counter(3 * marks)
+        counts[0] += size - 3 * len(marks)
+        expected = "".join(f"{value} {counts[value]}\n" for value in range(256))
+        # Only the path for small files asks the driver for pinned memory.
+        options = ["--kernels", "libexample-kernels.so", "--fail", "cuMemHostAlloc:1:OUT_OF_MEMORY"]
+        result = self.run_program(CUSHIM, "mock", *options, "--", HISTOGRAM, "--counts", self.folder / "large")
+        self.assertEqual((result.stdout, result.stderr), (expected, ""))
 
 
 if __name__ == "__main__":
