@@ -206,7 +206,7 @@ static void name_size(char out[24], size_t bytes) {
 
 /* Gives the nanoseconds that the copier saves on each byte. */
 static double compare(const trial *what, bool upload) {
-    enum { LEAST_ROUNDS = 3, BUDGET_NANOSECONDS = 150000000 };
+    enum { BUDGET_NANOSECONDS = 150000000 };
     char size[24], rows[40] = "", name[96];
     name_size(size, bytes_of(what));
     if (what->height)
@@ -222,9 +222,10 @@ static double compare(const trial *what, bool upload) {
         verify(what);
     static double times[CONTENDERS][MOST_ROUNDS];
     size_t contenders = what->against_pinned ? CONTENDERS : PINNED;
+    size_t least_rounds = bytes_of(what) < GIB && what->against_pinned ? 11 : 3;
     size_t rounds = 0;
     for (double start = bench_now();
-         rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && bench_now() - start < BUDGET_NANOSECONDS);
+         rounds < least_rounds || (rounds < MOST_ROUNDS && bench_now() - start < BUDGET_NANOSECONDS);
          rounds++)
         for (size_t i = 0; i < contenders; i++) {
             size_t contender = rounds % 2 && i < PINNED ? 1 - i : i;
@@ -299,7 +300,21 @@ static void compare_shapes(void) {
                              .pitch = (2 * shapes[i][0] + 7) / 8 * 8});
 }
 
+/* With no wait for each copy, the copier's own cost shows most. */
+static void queue_through_copier(void *stream, long count) {
+    for (long i = 0; i < count; i++)
+        bench_check(cushim_copier_upload_async(arena.copier, arena.spare, arena.pinned, 64, stream));
+    bench_check(cushim_stream_synchronize(stream));
+}
+
+static void queue_plainly(void *stream, long count) {
+    for (long i = 0; i < count; i++)
+        bench_check(cushim_upload_async(arena.spare, arena.pinned, 64, stream));
+    bench_check(cushim_stream_synchronize(stream));
+}
+
 static void compare_other_memory(void) {
+    bench_compare("upload 64 B, pinned, async", queue_through_copier, "the driver", queue_plainly, NULL, 200);
     size_t managed_bytes = arena.spare_bytes / 16;
     cushim_ptr managed;
     bench_check(cushim_managed_alloc(&managed, managed_bytes, CUSHIM_ATTACH_DEFAULT));

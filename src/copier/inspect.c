@@ -36,15 +36,19 @@ static bool is_registered(char *pinned) {
     return result == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
 }
 
-host_kind cushim_inspect_host(const transfer *copy) {
+/* Every large copy of pinned memory pays for this, so it asks for one attribute. */
+bool cushim_inspect_is_ordinary(const transfer *copy) {
+    unsigned type = 0;
+    return DRIVER(cuPointerGetAttributes)(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+                                          &(void *){&type}, (uintptr_t)copy->host) == CUDA_SUCCESS &&
+           type == 0;
+}
+
+bool cushim_inspect_is_partly_registered(const transfer *copy) {
     cushim_ptr host = (uintptr_t)copy->host;
     pointer_facts facts = ask(host);
-    if (facts.result == CUDA_SUCCESS && facts.type == 0)
-        return HOST_ORDINARY;
-    if (allows(&facts, CU_MEMORYTYPE_HOST, !copy->upload) &&
-        extent_of(copy, copy->host_pitch) > facts.start + facts.bytes - host && is_registered(copy->host))
-        return HOST_PARTLY_REGISTERED;
-    return HOST_OTHER;
+    return allows(&facts, CU_MEMORYTYPE_HOST, !copy->upload) &&
+           extent_of(copy, copy->host_pitch) > facts.start + facts.bytes - host && is_registered(copy->host);
 }
 
 bool cushim_inspect_device(const transfer *copy) {

@@ -5,13 +5,11 @@
 
 #include "transfer.h"
 
-typedef enum {
-    HOST_ORDINARY,
-    HOST_PARTLY_REGISTERED, /* starts in a registered range and leaves it, which the driver refuses */
-    HOST_OTHER
-} host_kind;
+/* Whether the host side starts in memory that the driver does not know. */
+bool cushim_inspect_is_ordinary(const transfer *copy);
 
-host_kind cushim_inspect_host(const transfer *copy);
+/* Whether it starts in a registered range and leaves it, which the driver refuses. */
+bool cushim_inspect_is_partly_registered(const transfer *copy);
 
 /* Whether the device side lies wholly in device memory that allows the copy. */
 bool cushim_inspect_device(const transfer *copy);

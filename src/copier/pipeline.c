@@ -11,6 +11,7 @@ typedef struct job {
     size_t pieces_per_chunk;
     uint64_t first_piece;
     line_streamer streamer;
+    size_t cached_from, cached_to; /* the chunks that do without it */
     bool populate;
 } job;
 
@@ -36,7 +37,8 @@ static bool copy_piece(const lane_set *set, lane *ring) {
     if (from < to) {
         if (work->populate)
             cushim_host_populate(chunk.host + from, to - from);
-        cushim_host_copy(&chunk, slot_memory(set, ring, index), from, to, work->streamer);
+        bool cached = index >= work->cached_from && index < work->cached_to;
+        cushim_host_copy(&chunk, slot_memory(set, ring, index), from, to, cached ? NULL : work->streamer);
     }
     slot_for(set, ring, index)->pieces_left--;
     return true;
@@ -71,8 +73,12 @@ static job plan(const cushim_copier *copier, lane *ring, const transfer *copy) {
     work.piece_bytes =
         work.populate ? UNTOUCHED_PIECE_BYTES : least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
     work.pieces_per_chunk = divide_up(work.cut.width * work.cut.height, work.piece_bytes);
-    bool cached = copy->upload ? gapless && bytes >= CACHED_UPLOADS_FROM : work.populate;
-    work.streamer = cached ? NULL : copier->streamer;
+    /* A page that was just faulted in is in the cache already. */
+    work.streamer = work.populate ? NULL : copier->streamer;
+    if (copy->upload && gapless && bytes >= CACHED_UPLOADS_FROM && copier->workers.count >= CACHING_THREADS) {
+        work.cached_from = STREAMED_FIRST_CHUNKS;
+        work.cached_to = work.cut.count - least_of(work.cut.count, STREAMED_LAST_CHUNKS);
+    }
     return work;
 }
 

@@ -47,8 +47,8 @@ static cushim_status bounce(const transfer *copy, outcome *last) {
     return CUSHIM_OK;
 }
 
-static cushim_status judge(const transfer *copy, outcome last) {
-    cushim_status status = checked(copy->call, last.slot, last.result);
+__attribute__((cold)) static cushim_status explain(const transfer *copy, outcome last) {
+    cushim_status status = cushim_driver_failed(copy->call, last.slot, last.result);
     if (status != CUSHIM_ERROR_INVALID_VALUE)
         return status;
     return cushim_add_detail(status,
@@ -58,13 +58,17 @@ static cushim_status judge(const transfer *copy, outcome last) {
                              extent_of(copy, copy->host_pitch), (void *)copy->host);
 }
 
+static inline cushim_status judge(const transfer *copy, outcome last) {
+    return last.result == CUDA_SUCCESS ? CUSHIM_OK : explain(copy, last);
+}
+
 /* A forked child has neither the workers nor the lanes, and a context that was reset has lost the latter. */
 static bool can_stage(const cushim_copier *copier, const transfer *copy) {
     return bytes_of(copy) >= copier->least_staged && copier->process == getpid() &&
            !cushim_inspect_is_forgotten(copier->staging.lanes[0].memory);
 }
 
-static cushim_status copy_ourselves(cushim_copier *copier, const transfer *copy, host_kind kind) {
+static cushim_status copy_ourselves(cushim_copier *copier, const transfer *copy, bool driver_refuses) {
     REQUIRE_AS(copy->call, cushim_host_is_mapped(copy), "the %zu bytes at `%s` (%p) are not all mapped",
                extent_of(copy, copy->host_pitch), copy->upload ? "src" : "dst", (void *)copy->host);
     bool stage = can_stage(copier, copy);
@@ -80,10 +84,10 @@ static cushim_status copy_ourselves(cushim_copier *copier, const transfer *copy,
         lane *ring = stage ? cushim_lanes_take(&copier->staging, bytes_of(copy)) : NULL;
         if (ring)
             last = cushim_pipeline_run(copier, ring, copy);
-        else if (kind == HOST_ORDINARY)
-            last = cushim_transfer_submit(copy);
-        else
+        else if (driver_refuses)
             status = bounce(copy, &last);
+        else
+            last = cushim_transfer_submit(copy);
     }
     if (relaxed)
         DRIVER(cuThreadExchangeStreamCaptureMode)(&mode);
@@ -95,15 +99,14 @@ static bool is_ours_to_copy(const cushim_copier *copier, const transfer *copy) {
 }
 
 static cushim_status choose_path(cushim_copier *copier, const transfer *copy) {
-    bool large = bytes_of(copy) >= copier->least_staged;
-    host_kind kind = large ? cushim_inspect_host(copy) : HOST_OTHER;
-    if (kind != HOST_OTHER && is_ours_to_copy(copier, copy))
-        return copy_ourselves(copier, copy, kind);
+    if (bytes_of(copy) >= copier->least_staged && cushim_inspect_is_ordinary(copy) &&
+        is_ours_to_copy(copier, copy))
+        return copy_ourselves(copier, copy, false);
     outcome last = cushim_transfer_submit(copy);
-    /* Asking first would slow every small copy down, for the sake of a rare one. */
-    if (last.result == CUDA_ERROR_INVALID_VALUE && !large &&
-        cushim_inspect_host(copy) == HOST_PARTLY_REGISTERED && is_ours_to_copy(copier, copy))
-        return copy_ourselves(copier, copy, HOST_PARTLY_REGISTERED);
+    /* Asking first would slow every copy down, for the sake of a rare one. */
+    if (last.result == CUDA_ERROR_INVALID_VALUE && cushim_inspect_is_partly_registered(copy) &&
+        is_ours_to_copy(copier, copy))
+        return copy_ourselves(copier, copy, true);
     return judge(copy, last);
 }
 

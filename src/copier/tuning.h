@@ -28,6 +28,9 @@ enum {
     /* Streaming stores keep the link from reading lines out of private caches, but cost a trip to memory. In
      * a long upload the threads run far enough ahead for the lines to reach the shared cache first. */
     CACHED_UPLOADS_FROM = 96 << 20,
+    CACHING_THREADS = 8,
+    STREAMED_FIRST_CHUNKS = 2,
+    STREAMED_LAST_CHUNKS = 3,
     LEAST_STREAMED_ROW = 256,
     PREFETCH_BYTES = 2048,
 };
