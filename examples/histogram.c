@@ -17,7 +17,7 @@
 enum { VALUES = 256, CHUNK_BYTES = 4 << 20, LANES = 2, BLOCKS = 256 };
 
 /* A copier takes milliseconds to create, which only a large file repays. */
-enum { LARGE_FILE_BYTES = 128 << 20, LARGE_CHUNK_BYTES = 64 << 20 };
+enum { LARGE_FILE_BYTES = 64 << 20, LARGE_CHUNK_BYTES = 64 << 20 };
 
 /* histogram(bytes, length, counts): a block of 256 threads counts its share in shared memory, and
  * then each thread adds one of those counts to the 64-bit totals. */

@@ -35,7 +35,7 @@ typedef struct cushim_copier cushim_copier;
 typedef struct cushim_copier_options {
     size_t struct_size;
     /* Workers that help the calling thread; at most 256. Default: one fewer than the processors that the
-     * affinity mask and the cgroup's quota allow, and at most 11. */
+     * affinity mask and the cgroup's quota allow, and at most 13. */
     int threads;
     /* The most that is ever pinned: from two chunks to 64 GiB. Default 128 MiB. Creation pins enough for one
      * copy, which is eight chunks; more follows only once copies have been running at the same time. */

@@ -11,7 +11,6 @@ typedef struct job {
     size_t pieces_per_chunk;
     uint64_t first_piece;
     line_streamer streamer;
-    size_t cached_from, cached_to; /* the chunks that do without it */
     bool populate;
 } job;
 
@@ -37,8 +36,7 @@ static bool copy_piece(const lane_set *set, lane *ring) {
     if (from < to) {
         if (work->populate)
             cushim_host_populate(chunk.host + from, to - from);
-        bool cached = index >= work->cached_from && index < work->cached_to;
-        cushim_host_copy(&chunk, slot_memory(set, ring, index), from, to, cached ? NULL : work->streamer);
+        cushim_host_copy(&chunk, slot_memory(set, ring, index), from, to, work->streamer);
     }
     slot_for(set, ring, index)->pieces_left--;
     return true;
@@ -54,7 +52,8 @@ bool cushim_pipeline_work(void *copier) {
 
 void cushim_pipeline_prepare(cushim_copier *copier, const transfer *copy) {
     size_t share = least_of(BYTES_PER_WORKER, copier->staging.slot_bytes);
-    cushim_workers_rouse(&copier->workers, (int)least_of(bytes_of(copy) / share, WORKER_LIMIT));
+    size_t most = copy->upload ? WORKER_LIMIT : DOWNLOAD_THREADS;
+    cushim_workers_rouse(&copier->workers, (int)least_of(bytes_of(copy) / share, most));
 }
 
 static job plan(const cushim_copier *copier, lane *ring, const transfer *copy) {
@@ -73,12 +72,10 @@ static job plan(const cushim_copier *copier, lane *ring, const transfer *copy) {
     work.piece_bytes =
         work.populate ? UNTOUCHED_PIECE_BYTES : least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
     work.pieces_per_chunk = divide_up(work.cut.width * work.cut.height, work.piece_bytes);
+    bool runs_ahead = copy->upload && gapless && bytes >= CACHED_UPLOAD_BYTES &&
+                      copier->workers.count >= CACHED_UPLOAD_THREADS;
     /* A page that was just faulted in is in the cache already. */
-    work.streamer = work.populate ? NULL : copier->streamer;
-    if (copy->upload && gapless && bytes >= CACHED_UPLOADS_FROM && copier->workers.count >= CACHING_THREADS) {
-        work.cached_from = STREAMED_FIRST_CHUNKS;
-        work.cached_to = work.cut.count - least_of(work.cut.count, STREAMED_LAST_CHUNKS);
-    }
+    work.streamer = runs_ahead || work.populate ? NULL : copier->streamer;
     return work;
 }
 
@@ -159,8 +156,9 @@ outcome cushim_pipeline_run(cushim_copier *copier, lane *ring, const transfer *c
     while (*finished < state.work.cut.count && state.last.result == CUDA_SUCCESS) {
         if (advance(&state))
             continue;
-        /* With enough workers, the caller does more good by watching the link. */
-        if (workers_awake(&copier->workers) >= CALLER_HELPS_BELOW || !copy_piece(&copier->staging, ring))
+        /* A few workers keep up with a download, and the caller then does more good by watching the link. */
+        bool watch = !copy->upload && workers_awake(&copier->workers) >= CALLER_WATCHES_FROM;
+        if (watch || !copy_piece(&copier->staging, ring))
             cushim_workers_relax(&turns);
     }
     /* After a failure, workers may still be in the caller's memory, and the link in the lane's. */

@@ -3,9 +3,11 @@
 #define CUSHIM_SRC_COPIER_TUNING_H
 
 enum {
-    /* A lane should outsize the private caches of all the threads together: the device is slow to overwrite a
-     * line that a core still holds, and downloads then lose half their speed. */
-    DEFAULT_THREADS = 11,
+    DEFAULT_THREADS = 13,
+
+    /* A lane should outsize the private caches of a download's threads together: the device is slow to
+     * overwrite a line that a core still holds, and the download then loses half its speed. */
+    DOWNLOAD_THREADS = 11,
     DEFAULT_CHUNK_BYTES = 4 << 20,
     LANE_SLOTS = 8,
 
@@ -23,14 +25,12 @@ enum {
     BYTES_PER_WORKER = 256 << 10,
     WAKE_FANOUT = 3,
     SPIN_NANOSECONDS = 100000,
-    CALLER_HELPS_BELOW = 6, /* workers that are awake */
+    CALLER_WATCHES_FROM = 6, /* workers that are awake */
 
     /* Streaming stores keep the link from reading lines out of private caches, but cost a trip to memory. In
-     * a long upload the threads run far enough ahead for the lines to reach the shared cache first. */
-    CACHED_UPLOADS_FROM = 96 << 20,
-    CACHING_THREADS = 8,
-    STREAMED_FIRST_CHUNKS = 2,
-    STREAMED_LAST_CHUNKS = 3,
+     * a long upload many threads run far enough ahead for the lines to reach the shared cache first. */
+    CACHED_UPLOAD_BYTES = 96 << 20,
+    CACHED_UPLOAD_THREADS = 10,
     LEAST_STREAMED_ROW = 256,
     PREFETCH_BYTES = 2048,
 };

@@ -44,9 +44,8 @@ class OnTheCpu(Case):
 
 
 class OnTheMock(Case):
-    @unittest.skipIf(os.environ.get("CUSHIM_TEST_INSTRUMENTED"), "too slow under a sanitizer")
     def test_a_large_file_goes_through_the_copier(self):
-        size = (128 << 20) + 1001
+        size = (64 << 20) + 2001
         marks = random.Random(1).randbytes(1000)
         with open(self.folder / "large", "wb") as file:
             for end in (1000, (64 << 20) + 500, size):
