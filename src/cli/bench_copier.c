@@ -65,7 +65,7 @@ static uint64_t word_at(size_t index) {
 
 static char *map(size_t bytes) {
     char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(memory != MAP_FAILED, "out of host memory");
+    require(memory && memory != MAP_FAILED, "out of host memory");
     return memory;
 }
 

@@ -66,7 +66,7 @@ bool cushim_lanes_open(lane_set *set, size_t staging_bytes, size_t chunk_bytes) 
 /* Another lane is pinned once the copies that went without one would have paid for it. */
 static lane *grow(lane_set *set, size_t bytes) {
     enum { BYTES_TO_PAY_PER_PINNED = 2 };
-    if ((set->missed_bytes += bytes) < BYTES_TO_PAY_PER_PINNED * lane_bytes(set) ||
+    if (atomic_fetch_add(&set->missed_bytes, bytes) + bytes < BYTES_TO_PAY_PER_PINNED * lane_bytes(set) ||
         atomic_exchange(&set->growing, true))
         return NULL;
     if (set->count == set->limit || !pin(set, &set->lanes[set->count]))

@@ -28,7 +28,8 @@ static inline cushim_copier_info info_of(cushim_copier *copier) {
 /* The caller frees it with munmap(). */
 static inline unsigned char *new_pages(size_t bytes) {
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(pages != MAP_FAILED);
+    if (!pages || pages == MAP_FAILED)
+        abort();
     return pages;
 }
 

@@ -88,8 +88,10 @@ static void step(world *w) {
     bool upload = random_below(&w->seed, 2);
     bool flat = random_below(&w->seed, 2);
     bool blocking = random_below(&w->seed, 3) == 0;
-    cushim_stream streams[] = {w->stream, w->stream, NULL, CUSHIM_STREAM_LEGACY, CUSHIM_STREAM_PER_THREAD};
-    cushim_stream stream = streams[random_below(&w->seed, COUNT_OF(streams))];
+    enum { CHOICES = 5 };
+    cushim_stream streams[CHOICES] = {w->stream, w->stream, NULL, CUSHIM_STREAM_LEGACY,
+                                      CUSHIM_STREAM_PER_THREAD};
+    cushim_stream stream = streams[random_below(&w->seed, CHOICES)];
     cushim_rect r = random_rect(w, flat);
     for (size_t y = 0; y < r.height; y++)
         memcpy((upload ? w->device_model : w->host_model) + (r.dst_y + y) * r.dst_pitch + r.dst_x,
@@ -146,15 +148,16 @@ static void partly_registered_memory_works(void **state) {
 static void eight_threads_share_a_copier(void **state) {
     (void)state;
     cushim_copier *copier = COPIER_WITH(.threads = 3, .chunk_bytes = CHUNK, .staging_bytes = 3 * LANE);
-    world *worlds[8];
-    pthread_t threads[COUNT_OF(worlds)];
-    for (size_t i = 0; i < COUNT_OF(worlds); i++)
+    enum { THREADS = 8 };
+    world *worlds[THREADS];
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
         worlds[i] = open_world(copier, 100 + i);
-    for (size_t i = 0; i < COUNT_OF(worlds); i++)
+    for (size_t i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, take_steps, worlds[i]), 0);
-    for (size_t i = 0; i < COUNT_OF(worlds); i++)
+    for (size_t i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    for (size_t i = 0; i < COUNT_OF(worlds); i++)
+    for (size_t i = 0; i < THREADS; i++)
         close_world(worlds[i]);
     assert_in_range(info_of(copier).pinned_bytes, LANE, 3 * LANE);
     assert_ok(cushim_copier_destroy(copier));
