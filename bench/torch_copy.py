@@ -58,6 +58,7 @@ def main() -> None:
         for turn, (name, arena, copy) in enumerate(ROUNDS * contenders):
             first = turn * size % ARENA_BYTES // 8
             part = slice(first, first + size // 8)
+            time.sleep(0.05)  # the threads that checked the last result spin for a while
             start = time.perf_counter()
             result = copy(arena[part])
             torch.cuda.synchronize()

@@ -109,12 +109,12 @@ static cushim_status copy(const turn *t) {
 
 static turn next_turn(const trial *what, int contender, bool upload) {
     size_t extent = (extent_of(what) + 4095) / 4096 * 4096;
-    if (arena.cursor + extent > (what->host ? what->host_bytes : arena.bytes))
+    if (arena.cursor + extent > (what->host_bytes ? what->host_bytes : arena.bytes))
         arena.cursor = 0;
     size_t at = arena.cursor;
     arena.cursor += extent;
-    return (turn){what, contender, upload, (what->host ? what->host : arena.host) + at,
-                  (what->host ? arena.spare : arena.device) + at};
+    return (turn){what, contender, upload, (what->host_bytes ? what->host : arena.host) + at,
+                  (what->host_bytes ? arena.spare : arena.device) + at};
 }
 
 /* Each of several callers has a stream of its own, and makes enough copies to hide its own start. */
@@ -213,12 +213,12 @@ static double compare(const trial *what, bool upload) {
         snprintf(rows, sizeof rows, " in rows of %zu", what->width);
     snprintf(name, sizeof name, "%s %s%s%s", upload ? "upload" : "download", size, rows,
              what->note ? what->note : "");
-    if (extent_of(what) > (what->host ? what->host_bytes : arena.bytes) ||
+    if (extent_of(what) > (what->host_bytes ? what->host_bytes : arena.bytes) ||
         what->width * what->callers * COPIES_PER_CALLER > arena.bytes) {
         bench_skip(name, "too little memory");
         return 0;
     }
-    if (upload && !what->host)
+    if (upload && !what->host_bytes)
         verify(what);
     static double times[CONTENDERS][MOST_ROUNDS];
     size_t contenders = what->against_pinned ? CONTENDERS : PINNED;
