@@ -1,0 +1,134 @@
+/* A cmocka test of host code, with no GPU: a C function stands in for the kernel, the device runs out
+ * of memory, and a sweep makes each driver call fail in turn. A leak or a race fails the test too.
+ *
+ *     cc test_out_of_memory.c $(pkg-config --cflags --libs cushim-mock cmocka) -o test_out_of_memory */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <cushim/cushim.h>
+#include <cushim/mock.h>
+
+/* The code under test */
+
+enum { BLOCK = 256, SMALLEST_PIECE = 1024 };
+
+/* Runs `negate(float *values, unsigned count)` from `image`, in pieces if the device has no room for
+ * all the values at once. */
+static cushim_status negate_all(const void *image, float *values, unsigned count) {
+    CUSHIM_AUTO_MODULE module = NULL;
+    CUSHIM_AUTO_PTR buffer = 0;
+    cushim_function kernel = NULL;
+    cushim_status status = cushim_module_load(&module, image);
+    if (!status)
+        status = cushim_module_get_function(module, &kernel, "negate");
+    if (status)
+        return status;
+
+    unsigned piece = count;
+    status = CUSHIM_ALLOC(float, &buffer, piece);
+    while (status == CUSHIM_ERROR_OUT_OF_MEMORY && piece / 2 >= SMALLEST_PIECE) {
+        piece /= 2;
+        status = CUSHIM_ALLOC(float, &buffer, piece);
+    }
+
+    for (unsigned first = 0; first < count && !status; first += piece) {
+        unsigned length = count - first < piece ? count - first : piece;
+        void *arguments[] = {&buffer, &length};
+        cushim_launch_options launch = CUSHIM_LAUNCH_OPTIONS(.grid = {.x = (length + BLOCK - 1) / BLOCK},
+                                                             .block = {.x = BLOCK}, .arguments = arguments);
+        status = CUSHIM_UPLOAD(float, buffer, values + first, length);
+        if (!status)
+            status = cushim_launch(kernel, &launch, CUSHIM_STREAM_DEFAULT);
+        if (!status)
+            status = CUSHIM_DOWNLOAD(float, values + first, buffer, length);
+    }
+    return status;
+}
+
+/* The kernel */
+
+/* The mock takes only the name and the sizes of the arguments from this, so it needs no body. */
+static const char ptx[] = ".version 6.0\n"
+                          ".target sm_50\n"
+                          ".address_size 64\n"
+                          ".visible .entry negate(.param .u64 values, .param .u32 count) { ret; }\n";
+
+/* Called once for the whole grid. It does no more than the launch has threads for, so that too small
+ * a grid gives wrong values, as on a GPU. It runs on a thread of the mock, where cmocka's assertions
+ * must not be used. */
+static void negate(const cushim_mock_launch *launch) {
+    cushim_ptr buffer = CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 0);
+    size_t count = CUSHIM_MOCK_ARGUMENT(unsigned, launch, 1);
+    size_t threads = (size_t)launch->grid.x * launch->block.x;
+    if (count > threads)
+        count = threads;
+    float *values = cushim_mock_write(launch, buffer, CUSHIM_BYTES(float, count));
+    for (size_t i = 0; i < count; i++)
+        values[i] = -values[i];
+}
+
+/* The tests */
+
+enum { COUNT = 1000001 }; /* nearly 4 MiB of floats; odd, so that halving leaves a short last piece */
+
+static const cushim_mock_kernel kernels[] = {{.name = "negate", .run = negate}, {0}};
+static const cushim_mock_options small_gpu = CUSHIM_MOCK_OPTIONS(.memory_bytes = 2 << 20, .kernels = kernels);
+
+static int install_small_gpu(void **state) {
+    (void)state;
+    return cushim_mock_install(&small_gpu) == CUSHIM_OK ? 0 : -1;
+}
+
+/* Adds the wrong values of a run that claims success to `*user`. A status would not do, since a sweep
+ * accepts any from a run with a failure; nor would an assertion, which jumps out past its clean-up. */
+static cushim_status negate_and_verify(void *user) {
+    size_t *wrong = user;
+    static float values[COUNT];
+    for (unsigned i = 0; i < COUNT; i++)
+        values[i] = (float)i;
+    cushim_status status = negate_all(ptx, values, COUNT);
+    for (unsigned i = 0; i < COUNT && !status; i++)
+        *wrong += values[i] != -(float)i;
+    return status;
+}
+
+static void works_in_pieces_on_a_small_gpu(void **state) {
+    (void)state;
+    size_t wrong = 0;
+    assert_int_equal(negate_and_verify(&wrong), CUSHIM_OK);
+    assert_int_equal(wrong, 0);
+    assert_true(cushim_mock_calls("cuLaunchKernel") > 1);
+}
+
+/* That the module is unloaded on this path is for the teardown to check. */
+static void gives_up_when_nothing_fits(void **state) {
+    (void)state;
+    size_t wrong = 0;
+    assert_int_equal(cushim_mock_fail("cuMemAlloc", 0, CUSHIM_ERROR_OUT_OF_MEMORY), CUSHIM_OK); /* 0: all */
+    assert_int_equal(negate_and_verify(&wrong), CUSHIM_ERROR_OUT_OF_MEMORY);
+    assert_int_equal(cushim_mock_calls("cuLaunchKernel"), 0);
+}
+
+static void cleans_up_whichever_call_fails(void **state) {
+    (void)state;
+    cushim_mock_sweep_options options = CUSHIM_MOCK_SWEEP_OPTIONS(.mock = &small_gpu);
+    size_t runs = 0, wrong = 0;
+    if (cushim_mock_sweep(&runs, negate_and_verify, &wrong, &options) != CUSHIM_OK)
+        fail_msg("%s", cushim_last_error());
+    assert_true(runs > 0);
+    assert_int_equal(wrong, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(works_in_pieces_on_a_small_gpu, install_small_gpu,
+                                        cushim_mock_teardown),
+        cmocka_unit_test_setup_teardown(gives_up_when_nothing_fits, install_small_gpu, cushim_mock_teardown),
+        /* No fixture: a sweep installs a fresh mock for each run. */
+        cmocka_unit_test(cleans_up_whichever_call_fails),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
