@@ -75,58 +75,50 @@ static void negate(const cushim_mock_launch *launch) {
 enum { COUNT = 1000001 }; /* nearly 4 MiB of floats; odd, so that halving leaves a short last piece */
 
 static const cushim_mock_kernel kernels[] = {{.name = "negate", .run = negate}, {0}};
-static const cushim_mock_options small_gpu = CUSHIM_MOCK_OPTIONS(.memory_bytes = 2 << 20, .kernels = kernels);
+static cushim_mock_options small_gpu = CUSHIM_MOCK_OPTIONS(.memory_bytes = 2 << 20, .kernels = kernels);
 
-static int install_small_gpu(void **state) {
-    (void)state;
-    return cushim_mock_install(&small_gpu) == CUSHIM_OK ? 0 : -1;
-}
-
-/* Adds the wrong values of a run that claims success to `*user`. A status would not do, since a sweep
- * accepts any from a run with a failure; nor would an assertion, which jumps out past its clean-up. */
+/* A run may fail, but must not claim success with wrong values. */
 static cushim_status negate_and_verify(void *user) {
-    size_t *wrong = user;
+    (void)user;
     static float values[COUNT];
     for (unsigned i = 0; i < COUNT; i++)
         values[i] = (float)i;
     cushim_status status = negate_all(ptx, values, COUNT);
     for (unsigned i = 0; i < COUNT && !status; i++)
-        *wrong += values[i] != -(float)i;
+        if (values[i] != -(float)i)
+            return CUSHIM_ERROR_MOCK_FINDING;
     return status;
 }
 
 static void works_in_pieces_on_a_small_gpu(void **state) {
     (void)state;
-    size_t wrong = 0;
-    assert_int_equal(negate_and_verify(&wrong), CUSHIM_OK);
-    assert_int_equal(wrong, 0);
+    assert_int_equal(negate_and_verify(NULL), CUSHIM_OK);
     assert_true(cushim_mock_calls("cuLaunchKernel") > 1);
 }
 
 /* That the module is unloaded on this path is for the teardown to check. */
 static void gives_up_when_nothing_fits(void **state) {
     (void)state;
-    size_t wrong = 0;
     assert_int_equal(cushim_mock_fail("cuMemAlloc", 0, CUSHIM_ERROR_OUT_OF_MEMORY), CUSHIM_OK); /* 0: all */
-    assert_int_equal(negate_and_verify(&wrong), CUSHIM_ERROR_OUT_OF_MEMORY);
+    assert_int_equal(negate_and_verify(NULL), CUSHIM_ERROR_OUT_OF_MEMORY);
     assert_int_equal(cushim_mock_calls("cuLaunchKernel"), 0);
 }
 
 static void cleans_up_whichever_call_fails(void **state) {
     (void)state;
     cushim_mock_sweep_options options = CUSHIM_MOCK_SWEEP_OPTIONS(.mock = &small_gpu);
-    size_t runs = 0, wrong = 0;
-    if (cushim_mock_sweep(&runs, negate_and_verify, &wrong, &options) != CUSHIM_OK)
+    size_t runs = 0;
+    if (cushim_mock_sweep(&runs, negate_and_verify, NULL, &options) != CUSHIM_OK)
         fail_msg("%s", cushim_last_error());
     assert_true(runs > 0);
-    assert_int_equal(wrong, 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(works_in_pieces_on_a_small_gpu, install_small_gpu,
-                                        cushim_mock_teardown),
-        cmocka_unit_test_setup_teardown(gives_up_when_nothing_fits, install_small_gpu, cushim_mock_teardown),
+        cmocka_unit_test_prestate_setup_teardown(
+            works_in_pieces_on_a_small_gpu, cushim_mock_setup_with_options, cushim_mock_teardown, &small_gpu),
+        cmocka_unit_test_prestate_setup_teardown(gives_up_when_nothing_fits, cushim_mock_setup_with_options,
+                                                 cushim_mock_teardown, &small_gpu),
         /* No fixture: a sweep installs a fresh mock for each run. */
         cmocka_unit_test(cleans_up_whichever_call_fails),
     };

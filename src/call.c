@@ -68,6 +68,24 @@ cushim_status cushim_driver_failed(const char *call, unsigned slot, CUresult res
                        cushim_status_name((cushim_status)result), (int)result, remedy(result));
 }
 
+cushim_status cushim_release_failed(const char *call, unsigned slot, CUresult result) {
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        return CUSHIM_OK;
+    if (cushim_result_is_sticky((int)result) && strstr(cushim_last_error(), cushim_status_name((int)result)))
+        return (cushim_status)result;
+    return cushim_driver_failed(call, slot, result);
+}
+
+cushim_status cushim_device_is_full(size_t bytes) {
+    size_t left;
+    size_t total;
+    if (!DRIVER_HAS(cuMemGetInfo_v2) || DRIVER(cuMemGetInfo_v2)(&left, &total) != CUDA_SUCCESS)
+        return allocated(CUSHIM_ERROR_OUT_OF_MEMORY, bytes);
+    return cushim_add_detail(CUSHIM_ERROR_OUT_OF_MEMORY,
+                             "%zu bytes were asked for, and %zu of the device's %zu are free", bytes, left,
+                             total);
+}
+
 cushim_status cushim_add_detail(cushim_status status, const char *format, ...) {
     char text[ERROR_TEXT_SIZE + 2];
     /* With no GPU the advice is the whole story. */

@@ -22,9 +22,13 @@ static inline cushim_status checked(const char *call, unsigned slot, CUresult re
     return __builtin_expect(result == CUDA_SUCCESS, 1) ? CUSHIM_OK : cushim_driver_failed(call, slot, result);
 }
 
-/* Once the driver has shut down, all that it held is gone, which is what a release asks for. */
+/* Once the driver has shut down, all that it held is gone, which is what a release asks for. In a dead
+ * context every release fails, and must not hide the message of the call that first met the fault. */
+__attribute__((cold)) cushim_status cushim_release_failed(const char *call, unsigned slot, CUresult result);
+
 static inline cushim_status released(const char *call, unsigned slot, CUresult result) {
-    return result == CUDA_ERROR_DEINITIALIZED ? CUSHIM_OK : checked(call, slot, result);
+    return __builtin_expect(result == CUDA_SUCCESS, 1) ? CUSHIM_OK
+                                                       : cushim_release_failed(call, slot, result);
 }
 
 /* Turns the "not ready" of a query into an answer. */
@@ -52,6 +56,13 @@ static inline bool is_oversized(size_t bytes) {
 static inline cushim_status allocated(cushim_status status, size_t bytes) {
     return status == CUSHIM_ERROR_OUT_OF_MEMORY ? cushim_add_detail(status, "%zu bytes were asked for", bytes)
                                                 : status;
+}
+
+/* The same for device memory, where the driver can say how much there is. */
+__attribute__((cold)) cushim_status cushim_device_is_full(size_t bytes);
+
+static inline cushim_status allocated_on_device(cushim_status status, size_t bytes) {
+    return status == CUSHIM_ERROR_OUT_OF_MEMORY ? cushim_device_is_full(bytes) : status;
 }
 
 /* A typed macro passes a T ** as the void **, so the store must not assume a type. */

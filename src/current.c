@@ -30,6 +30,12 @@ cushim_status cushim_use_primary(const char *call, int ordinal) {
                            DEVICE_LIMIT - 1);
     /* Retaining every time, and not remembering the handle, revives a context that was reset. */
     CUcontext context;
+    int was_active = 1;
+    if (retained_in[ordinal] == cushim_generation && DRIVER_HAS(cuDevicePrimaryCtxGetState))
+        DRIVER(cuDevicePrimaryCtxGetState)(device, &(unsigned){0}, &was_active);
+    /* Then somebody may have released our reference, and releasing the new one would end it again. */
+    if (!was_active)
+        retained_in[ordinal] = 0;
     TRY(CALL(call, cuDevicePrimaryCtxRetain, &context, device));
     cushim_status status = CALL(call, cuCtxSetCurrent, context);
     unsigned generation = cushim_generation;

@@ -19,7 +19,7 @@ cushim_status cushim_alloc(cushim_ptr *out, size_t bytes) {
     cushim_status status;
     CALL_IN_CONTEXT(status, __func__, cuMemAlloc_v2, out, bytes);
     CLEAR_ON_FAILURE(status, out);
-    return allocated(status, bytes);
+    return allocated_on_device(status, bytes);
 }
 
 cushim_status cushim_alloc_pitched(cushim_ptr *out, size_t *pitch, size_t width_bytes, size_t height) {
@@ -36,7 +36,7 @@ cushim_status cushim_alloc_pitched(cushim_ptr *out, size_t *pitch, size_t width_
     CALL_IN_CONTEXT(status, __func__, cuMemAllocPitch_v2, out, pitch, width_bytes, height, WIDEST_ACCESS);
     CLEAR_ON_FAILURE(status, out);
     CLEAR_ON_FAILURE(status, pitch);
-    return allocated(status, width_bytes * height);
+    return allocated_on_device(status, width_bytes * height);
 }
 
 cushim_status cushim_alloc_async(cushim_ptr *out, size_t bytes, cushim_stream stream) {
@@ -47,7 +47,7 @@ cushim_status cushim_alloc_async(cushim_ptr *out, size_t bytes, cushim_stream st
     cushim_status status;
     CALL_IN_CONTEXT(status, __func__, cuMemAllocAsync, out, bytes, stream);
     CLEAR_ON_FAILURE(status, out);
-    return allocated(status, bytes);
+    return allocated_on_device(status, bytes);
 }
 
 static CUresult free_device(cushim_ptr ptr) {
@@ -135,7 +135,7 @@ cushim_status cushim_host_unregister(void *host) {
     return release(__func__, SLOT_cuMemHostUnregister, unregister_host, "host", (uintptr_t)host);
 }
 
-cushim_status cushim_host_get_device_pointer(cushim_ptr *out, void *host) {
+cushim_status cushim_host_get_device_pointer(void *host, cushim_ptr *out) {
     CLEAR_OUTPUT(out);
     REQUIRE_POINTER(host);
     cushim_status status;

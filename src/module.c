@@ -125,13 +125,37 @@ static unsigned or_one(unsigned value) {
     return value ? value : 1;
 }
 
+static bool exceeds(cushim_function function, CUfunction_attribute attribute, double wanted, int *limit) {
+    return DRIVER_HAS(cuFuncGetAttribute) &&
+           DRIVER(cuFuncGetAttribute)(limit, attribute, function) == CUDA_SUCCESS && wanted > *limit;
+}
+
+__attribute__((cold)) static cushim_status explain_launch(cushim_status status, cushim_function function,
+                                                          cushim_dim grid, cushim_dim block,
+                                                          const cushim_launch_options *options) {
+    int limit;
+    if (exceeds(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, (double)block.x * block.y * block.z,
+                &limit))
+        return cushim_add_detail(status, "`block` (%u, %u, %u) has more than this function's %d threads",
+                                 block.x, block.y, block.z, limit);
+    if (exceeds(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (double)options->shared_bytes,
+                &limit))
+        return cushim_add_detail(status,
+                                 "`shared_bytes` (%zu) is more than this function's %d; raise that with "
+                                 "cushim_function_set_shared_limit()",
+                                 options->shared_bytes, limit);
+    return cushim_add_detail(status, "check `grid` (%u, %u, %u), `block` (%u, %u, %u) and `arguments`%s",
+                             grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                             options->arguments ? "" : ", which is null");
+}
+
 cushim_status cushim_launch(cushim_function function, const cushim_launch_options *options,
                             cushim_stream stream) {
     REQUIRE_HANDLE(function);
     REQUIRE_POINTER(options);
     cushim_launch_options copy;
     if (options->struct_size != sizeof copy) {
-        TRY(cushim_struct_read(__func__, &copy, options, SIZE_THROUGH(cushim_launch_options, arguments),
+        TRY(cushim_struct_read(__func__, &copy, options, SIZE_THROUGH(cushim_launch_options, flags),
                                sizeof copy));
         options = &copy;
     }
@@ -141,12 +165,16 @@ cushim_status cushim_launch(cushim_function function, const cushim_launch_option
     REQUIRE(block.x, "`block.x` is 0");
     REQUIRE(options->shared_bytes <= UINT_MAX, "`shared_bytes` (%zu) is more than any device has",
             options->shared_bytes);
+    REQUIRE_FLAGS(options->flags, CUSHIM_LAUNCH_COOPERATIVE);
     cushim_status status;
-    CALL_IN_CONTEXT(status, __func__, cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y,
-                    block.z, (unsigned)options->shared_bytes, stream, options->arguments, NULL);
+    if (options->flags)
+        CALL_IN_CONTEXT(status, __func__, cuLaunchCooperativeKernel, function, grid.x, grid.y, grid.z,
+                        block.x, block.y, block.z, (unsigned)options->shared_bytes, stream,
+                        options->arguments);
+    else
+        CALL_IN_CONTEXT(status, __func__, cuLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y,
+                        block.z, (unsigned)options->shared_bytes, stream, options->arguments, NULL);
     if (status == CUSHIM_ERROR_INVALID_VALUE || status == CUSHIM_ERROR_LAUNCH_OUT_OF_RESOURCES)
-        return cushim_add_detail(
-            status, "check `grid` (%u, %u, %u), `block` (%u, %u, %u), `shared_bytes` (%zu) and `arguments`",
-            grid.x, grid.y, grid.z, block.x, block.y, block.z, options->shared_bytes);
+        return explain_launch(status, function, grid, block, options);
     return status;
 }

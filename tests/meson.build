@@ -81,7 +81,9 @@ foreach suite : ['context', 'marshal', 'memory', 'module', 'stream', 'sweep']
   endforeach
 endforeach
 
-test('one-slot', executable('test_one_slot', '../examples/test_one_slot.c', dependencies: [cmocka_dep, cushim_mock_dep]))
+foreach name : ['one_slot', 'out_of_memory']
+  test(name, executable('test_' + name, '../examples/test_@0@.c'.format(name), dependencies: [cmocka_dep, cushim_mock_dep]))
+endforeach
 if have_cpp
   test('typed-cpp', executable('typed-cpp', 'modules/typed.cpp', dependencies: cushim_mock_dep,
     override_options: ['cpp_std=c++17']))

@@ -7,9 +7,11 @@
  *   cushim_last_error(). A successful call leaves that text alone.
  * - Freeing or destroying null succeeds, as does an operation on zero bytes.
  * - In a parameter struct zero means the default. One that starts with `struct_size` is set up
- *   by its macro: `cushim_load_options options = CUSHIM_LOAD_OPTIONS(.disable = true);`.
+ *   by its macro: `cushim_load_options options = CUSHIM_LOAD_OPTIONS(.disable = true);`. The macro is an
+ *   initialiser, not an expression.
  * - "Slots:" in a comment lists the driver's entry points that the function calls, by their exact
- *   names, for tests that replace them. */
+ *   names, for tests that replace them. A later release may call others. To explain a failure, a function
+ *   may also ask cuMemGetInfo_v2 or cuMemGetAddressRange_v2. */
 #ifndef CUSHIM_BASE_H
 #define CUSHIM_BASE_H
 
@@ -37,10 +39,21 @@
 
 /* The initialiser behind CUSHIM_LOAD_OPTIONS() and its kin. C++17 has no designators: pass no
  * arguments there, and assign the fields afterwards. */
-#if defined(__cplusplus) && __cplusplus < 202002L
-#define CUSHIM_SIZED(type, ...) ([] { type sized = {}; sized.struct_size = sizeof sized; return sized; __VA_ARGS__ }())
-#else
+#ifdef __cplusplus
+extern "C++" {
+template <class T> constexpr T cushim_sized_() { T sized{}; sized.struct_size = sizeof sized; return sized; }
+template <bool plain> struct cushim_no_designators_ {
+    static_assert(plain, "before C++20, pass this macro nothing and assign the fields afterwards");
+};
+}
+#endif
+#if !defined(__cplusplus)
 #define CUSHIM_SIZED(type, ...) {.struct_size = sizeof(type), __VA_ARGS__}
+#elif __cplusplus < 202002L
+#define CUSHIM_SIZED(type, ...) (cushim_no_designators_<sizeof(#__VA_ARGS__) == 1>(), cushim_sized_<type>())
+#else
+#define CUSHIM_FIRST_(first, ...) first
+#define CUSHIM_SIZED(type, ...) CUSHIM_FIRST_(__VA_OPT__((type{.struct_size = sizeof(type), __VA_ARGS__}),) cushim_sized_<type>(), )
 #endif
 /* clang-format on */
 

@@ -21,7 +21,9 @@ enum { CUSHIM_DEVICE_NONE = -2 };
 
 /* Makes the device's primary context current on this thread. The library holds one reference to it
  * until the process ends, so there is nothing to release. Ordinals go up to 255.
- * Slots: cuDeviceGet, cuDevicePrimaryCtxRetain, cuCtxSetCurrent, cuDevicePrimaryCtxRelease_v2. */
+ * It revives a context that was reset or released.
+ * Slots: cuDeviceGet, cuDevicePrimaryCtxGetState, cuDevicePrimaryCtxRetain, cuCtxSetCurrent,
+ * cuDevicePrimaryCtxRelease_v2. */
 CUSHIM_API cushim_status cushim_device_use(int ordinal);
 
 /* Chooses the device for threads that have no context yet; at first it is 0. With CUSHIM_DEVICE_NONE

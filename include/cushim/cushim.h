@@ -4,6 +4,7 @@
 #define CUSHIM_H
 
 #include <cushim/context.h>
+#include <cushim/copier.h>
 #include <cushim/device.h>
 #include <cushim/event.h>
 #include <cushim/loader.h>

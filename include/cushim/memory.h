@@ -67,7 +67,7 @@ CUSHIM_API cushim_status cushim_host_register(void *host, size_t bytes, cushim_r
 CUSHIM_API cushim_status cushim_host_unregister(void *host);
 
 /* The address at which kernels reach pinned memory. Slots: cuMemHostGetDevicePointer_v2. */
-CUSHIM_API cushim_status cushim_host_get_device_pointer(cushim_ptr *out, void *host);
+CUSHIM_API cushim_status cushim_host_get_device_pointer(void *host, cushim_ptr *out);
 
 /* Managed memory, which both sides reach at one address */
 

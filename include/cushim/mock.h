@@ -17,7 +17,7 @@ CUSHIM_BEGIN_DECLS
  *
  * The mock runs no GPU code. A launch calls the C function registered under the kernel's name, once
  * for the whole grid, in stream order, on a thread of the mock. Stand-ins of different streams may
- * run at the same time. They must not call the driver. */
+ * run at the same time. They must not call the driver, nor a test framework's assertions. */
 
 typedef enum cushim_mock_access {
     CUSHIM_MOCK_READ = 1,
@@ -39,10 +39,12 @@ struct cushim_mock_launch {
     /* Call these through the functions below. */
     void *(*access_)(const cushim_mock_launch *, cushim_mock_access, cushim_ptr, size_t, size_t, size_t);
     cushim_ptr (*global_)(const cushim_mock_launch *, const char *);
+    const void *(*argument_)(const cushim_mock_launch *, size_t, size_t);
     void (*fault_)(const cushim_mock_launch *, cushim_status);
 };
 
-#define CUSHIM_MOCK_ARGUMENT(T, launch, index) (*(T const *)(launch)->arguments[index])
+/* An argument's value. It is a fault if the kernel has no such argument, or one of another size than T. */
+#define CUSHIM_MOCK_ARGUMENT(T, launch, index) (*(T const *)(launch)->argument_(launch, index, sizeof(T)))
 
 /* The host's view of a range that the kernel uses, valid until the stand-in returns. A range that a
  * kernel could not reach kills the context with CUDA_ERROR_ILLEGAL_ADDRESS, and the call does not
@@ -52,6 +54,9 @@ static inline const void *cushim_mock_read(const cushim_mock_launch *launch, cus
 }
 static inline void *cushim_mock_write(const cushim_mock_launch *launch, cushim_ptr ptr, size_t bytes) {
     return launch->access_(launch, CUSHIM_MOCK_WRITE, ptr, bytes, 1, bytes);
+}
+static inline void *cushim_mock_atomic(const cushim_mock_launch *launch, cushim_ptr ptr, size_t bytes) {
+    return launch->access_(launch, CUSHIM_MOCK_ATOMIC, ptr, bytes, 1, bytes);
 }
 /* The general form: `height` rows of `width_bytes`, `pitch` bytes apart in the view too. */
 static inline void *cushim_mock_access_2d(const cushim_mock_launch *launch, cushim_mock_access access,
@@ -64,7 +69,8 @@ static inline cushim_ptr cushim_mock_global(const cushim_mock_launch *launch, co
     return launch->global_(launch, name);
 }
 
-/* Kills the context with this status, as a trap or a failed assertion would. Does not return. */
+/* Kills the context with this status, as a trap or a failed assertion would; if it is not one that kills a
+ * context, with CUSHIM_ERROR_LAUNCH_FAILED. Does not return. */
 static inline void cushim_mock_fault(const cushim_mock_launch *launch, cushim_status status) {
     launch->fault_(launch, status);
 }
@@ -76,6 +82,7 @@ typedef struct cushim_mock_kernel {
     /* The size of each argument, ending with 0. Needed only for a compressed fatbin, from which the
      * mock cannot read them. */
     const size_t *argument_bytes;
+    const void *reserved_[4]; /* leave null: programs define arrays of this struct, so it cannot grow */
 } cushim_mock_kernel;
 
 /* A library for `--kernels` defines this array, ending with a null name. */
@@ -130,10 +137,11 @@ CUSHIM_API cushim_driver *cushim_mock_table(void);
 /* Adds a stand-in, or replaces the one of that name. The struct and the name are copied. */
 CUSHIM_API cushim_status cushim_mock_add_kernel(const cushim_mock_kernel *kernel);
 
-/* Fixtures in cmocka's shape. The first is cushim_mock_install(NULL). The second is cushim_mock_check() and
- * cushim_mock_remove(), and fails on any finding. They leave `state` alone, and return 0, or print the cause
- * and return -1. */
+/* Fixtures in cmocka's shape. The first is cushim_mock_install(NULL); the second takes `*state`, a test's
+ * prestate, as the options. The last is cushim_mock_check() and cushim_mock_remove(), and fails on any
+ * finding. They leave `state` alone, and return 0, or print the cause and return -1. */
 CUSHIM_API int cushim_mock_setup(void **state);
+CUSHIM_API int cushim_mock_setup_with_options(void **state);
 CUSHIM_API int cushim_mock_teardown(void **state);
 
 /* Findings
@@ -145,7 +153,8 @@ typedef enum cushim_mock_finding_kind {
     CUSHIM_MOCK_SOURCE_CHANGED,
     CUSHIM_MOCK_LEAK,
     CUSHIM_MOCK_USE_AFTER_DESTROY,
-    CUSHIM_MOCK_HANG
+    CUSHIM_MOCK_HANG,
+    CUSHIM_MOCK_FINDING_MISUSE /* of this header, where no status can say so */
 } cushim_mock_finding_kind;
 
 typedef struct cushim_mock_finding {
@@ -156,7 +165,7 @@ typedef struct cushim_mock_finding {
     const char *functions[2]; /* the driver calls, by their exact names; the second may be null */
     cushim_ptr allocation;    /* its start; this and the range are 0 if it is not about memory */
     size_t offset;
-    size_t bytes;
+    size_t bytes; /* 0 for a use after release */
 } cushim_mock_finding;
 
 /* Runs the work that is held back, reports all that is still unreleased as leaked, and returns the number of
@@ -190,9 +199,9 @@ CUSHIM_API const char *cushim_mock_failed_call(void);
 
 /* From now on the device's contexts give CUDA_ERROR_LAUNCH_FAILED, and new ones
  * CUDA_ERROR_DEVICE_UNAVAILABLE. */
-CUSHIM_API cushim_status cushim_mock_lose_device(int device);
+CUSHIM_API cushim_status cushim_mock_lose_device(int ordinal);
 
-/* How often the function has been called since the mock was installed; UINT64_MAX if there is none such. */
+/* How often the function has been called since the mock was installed. An unknown name is a finding. */
 CUSHIM_API uint64_t cushim_mock_calls(const char *function);
 
 typedef cushim_status (*cushim_mock_scenario)(void *user);
@@ -207,9 +216,12 @@ typedef struct cushim_mock_sweep_options {
 
 /* Runs `scenario` on a fresh mock, then again with its first driver call failing, then with its second, and
  * so on to its last, at most the 100000th. No mock may be installed. `out_runs`, which may be null, gets the
- * number of runs in which a call failed. In those the scenario may return any status; in the others an error
- * ends the sweep and is returned. So does a finding, as CUSHIM_ERROR_MOCK_FINDING, with the failed call and
- * the report in the last error. */
+ * number of runs in which a call failed.
+ *
+ * A finding ends the sweep with CUSHIM_ERROR_MOCK_FINDING, and the last error has the failed call and the
+ * report. The scenario can return that status itself, as on wrong data. Any other error of its is expected in
+ * a run with a failure, and else ends the sweep. If an assertion jumps out of it, the mock stays installed.
+ */
 CUSHIM_API cushim_status cushim_mock_sweep(size_t *out_runs, cushim_mock_scenario scenario, void *user,
                                            const cushim_mock_sweep_options *options);
 

@@ -39,16 +39,20 @@ typedef struct cushim_dim {
     unsigned z; /* default 1 */
 } cushim_dim;
 
+enum { CUSHIM_LAUNCH_COOPERATIVE = 0x1 /* all blocks are resident at once, and may wait for each other */ };
+
 typedef struct cushim_launch_options {
     size_t struct_size;
     cushim_dim grid;     /* in blocks */
     cushim_dim block;    /* in threads */
     size_t shared_bytes; /* dynamic shared memory of each block */
     void **arguments;    /* the address of each argument; the values are copied during the call */
+    unsigned flags;      /* CUSHIM_LAUNCH_* */
 } cushim_launch_options;
 #define CUSHIM_LAUNCH_OPTIONS(...) CUSHIM_SIZED(cushim_launch_options, __VA_ARGS__)
 
-/* Queues a kernel. A fault inside it is returned by a later call. Slots: cuLaunchKernel. */
+/* Queues a kernel. A fault inside it is returned by a later call. Slots: cuLaunchKernel or
+ * cuLaunchCooperativeKernel; cuFuncGetAttribute to explain a refusal. */
 CUSHIM_API cushim_status cushim_launch(cushim_function function, const cushim_launch_options *options,
                                        cushim_stream stream);
 

@@ -168,7 +168,7 @@ static inline void cushim_cleanup_host_(void *variable) {
 #define CUSHIM_AUTO_EVENT __attribute__((cleanup(cushim_cleanup_event_))) cushim_event
 #define CUSHIM_AUTO_MODULE __attribute__((cleanup(cushim_cleanup_module_))) cushim_module
 /* For memory from cushim_host_alloc(). */
-#define CUSHIM_AUTO_HOST(T) __attribute__((cleanup(cushim_cleanup_host_))) T *
+#define CUSHIM_AUTO_HOST(T) __attribute__((cleanup(cushim_cleanup_host_))) __typeof__(T *)
 #endif
 
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -107,6 +107,11 @@ int supervise(char **arguments, const char *report) {
     bool reported = !out || write_report(out);
     if (!reported)
         fprintf(stderr, "cushim: mock: cannot write '%s': %s\n", report, strerror(errno));
+    const char *failures = getenv("CUSHIM_MOCK_FAIL");
+    if (failures && *failures && !board->has_failed_a_call)
+        fputs("cushim mock: no process made the calls that --fail names; --report counts those that they "
+              "made\n",
+              stderr);
     if (board->finding_count) {
         sum_up();
         return MOCK_EXIT_FINDING;

@@ -21,68 +21,89 @@ static inline cushim_status check_peers(const char *call, cushim_ptr dst, cushim
     return check_apart(call, dst, src, bytes);
 }
 
-static inline cushim_status copied(cushim_status status, cushim_ptr dst, cushim_ptr src, size_t bytes) {
-    if (status != CUSHIM_ERROR_INVALID_VALUE)
-        return status;
-    return cushim_add_detail(status,
-                             "`bytes` (%zu) at `dst` (0x%llx) and at `src` (0x%llx) must each lie within one "
-                             "allocation of the right kind",
-                             bytes, dst, src);
+/* Says what is wrong with one end of a copy, if the driver shows it. */
+static bool blame(const char *name, cushim_ptr address, bool on_host, size_t bytes) {
+    CUdeviceptr base;
+    size_t size;
+    CUresult known = DRIVER(cuMemGetAddressRange_v2)(&base, &size, address);
+    if (known == CUDA_SUCCESS && address >= base && bytes > base + size - address)
+        cushim_add_detail(CUSHIM_OK, "`%s` has only %llu bytes left in its own", name, base + size - address);
+    else if (known == CUDA_ERROR_NOT_FOUND && !on_host)
+        cushim_add_detail(CUSHIM_OK, "`%s` is ordinary host memory, or has been freed", name);
+    else
+        return false;
+    return true;
+}
+
+enum { ON_DEVICE = 0, TO_HOST = 1, FROM_HOST = 2, ANY_WAY = 3 };
+
+__attribute__((cold)) static cushim_status refused(cushim_ptr dst, cushim_ptr src, size_t bytes,
+                                                   unsigned way) {
+    cushim_add_detail(
+        CUSHIM_OK,
+        "`bytes` (%zu) at `dst` (0x%llx) and at `src` (0x%llx) must each lie within one allocation", bytes,
+        dst, src);
+    if (DRIVER_HAS(cuMemGetAddressRange_v2) && !blame("dst", dst, way & TO_HOST, bytes))
+        blame("src", src, way & FROM_HOST, bytes);
+    return CUSHIM_ERROR_INVALID_VALUE;
 }
 
 /* The body of every copy: nothing for zero bytes, else the check and the driver's call. */
-#define COPY(status, check, name, ...)                                                                       \
+#define COPY(status, way, check, name, ...)                                                                  \
     do {                                                                                                     \
         if (bytes == 0)                                                                                      \
             return CUSHIM_OK;                                                                                \
         TRY(check);                                                                                          \
         IN_CONTEXT(status, __func__, SLOT_##name, dispatch()->exact_##name(__VA_ARGS__));                    \
-        (status) = copied(status, (uintptr_t)dst, (uintptr_t)src, bytes);                                    \
+        if ((status) == CUSHIM_ERROR_INVALID_VALUE)                                                          \
+            return refused((uintptr_t)dst, (uintptr_t)src, bytes, way);                                      \
     } while (0)
 
 cushim_status cushim_upload(cushim_ptr dst, const void *src, size_t bytes) {
     cushim_status status;
-    COPY(status, check_ends(__func__, dst, (uintptr_t)src, bytes), cuMemcpyHtoD_v2, dst, src, bytes);
+    COPY(status, FROM_HOST, check_ends(__func__, dst, (uintptr_t)src, bytes), cuMemcpyHtoD_v2, dst, src,
+         bytes);
     return finish(__func__, status);
 }
 
 cushim_status cushim_upload_async(cushim_ptr dst, const void *src, size_t bytes, cushim_stream stream) {
     cushim_status status;
-    COPY(status, check_ends(__func__, dst, (uintptr_t)src, bytes), cuMemcpyHtoDAsync_v2, dst, src, bytes,
-         stream);
+    COPY(status, FROM_HOST, check_ends(__func__, dst, (uintptr_t)src, bytes), cuMemcpyHtoDAsync_v2, dst, src,
+         bytes, stream);
     return status;
 }
 
 cushim_status cushim_download(void *dst, cushim_ptr src, size_t bytes) {
     cushim_status status;
-    COPY(status, check_ends(__func__, (uintptr_t)dst, src, bytes), cuMemcpyDtoH_v2, dst, src, bytes);
+    COPY(status, TO_HOST, check_ends(__func__, (uintptr_t)dst, src, bytes), cuMemcpyDtoH_v2, dst, src, bytes);
     return status;
 }
 
 cushim_status cushim_download_async(void *dst, cushim_ptr src, size_t bytes, cushim_stream stream) {
     cushim_status status;
-    COPY(status, check_ends(__func__, (uintptr_t)dst, src, bytes), cuMemcpyDtoHAsync_v2, dst, src, bytes,
-         stream);
+    COPY(status, TO_HOST, check_ends(__func__, (uintptr_t)dst, src, bytes), cuMemcpyDtoHAsync_v2, dst, src,
+         bytes, stream);
     return status;
 }
 
 cushim_status cushim_copy(cushim_ptr dst, cushim_ptr src, size_t bytes) {
     cushim_status status;
-    COPY(status, check_apart(__func__, dst, src, bytes), cuMemcpyDtoD_v2, dst, src, bytes);
+    COPY(status, ON_DEVICE, check_apart(__func__, dst, src, bytes), cuMemcpyDtoD_v2, dst, src, bytes);
     return finish(__func__, status);
 }
 
 cushim_status cushim_copy_async(cushim_ptr dst, cushim_ptr src, size_t bytes, cushim_stream stream) {
     cushim_status status;
-    COPY(status, check_apart(__func__, dst, src, bytes), cuMemcpyDtoDAsync_v2, dst, src, bytes, stream);
+    COPY(status, ON_DEVICE, check_apart(__func__, dst, src, bytes), cuMemcpyDtoDAsync_v2, dst, src, bytes,
+         stream);
     return status;
 }
 
 cushim_status cushim_copy_peer(cushim_ptr dst, cushim_context dst_context, cushim_ptr src,
                                cushim_context src_context, size_t bytes) {
     cushim_status status;
-    COPY(status, check_peers(__func__, dst, dst_context, src, src_context, bytes), cuMemcpyPeer, dst,
-         dst_context, src, src_context, bytes);
+    COPY(status, ON_DEVICE, check_peers(__func__, dst, dst_context, src, src_context, bytes), cuMemcpyPeer,
+         dst, dst_context, src, src_context, bytes);
     /* The driver may have made the copy without a current context. */
     if (status == CUSHIM_OK)
         CALL_IN_CONTEXT(status, __func__, cuStreamSynchronize, NULL);
@@ -92,21 +113,21 @@ cushim_status cushim_copy_peer(cushim_ptr dst, cushim_context dst_context, cushi
 cushim_status cushim_copy_peer_async(cushim_ptr dst, cushim_context dst_context, cushim_ptr src,
                                      cushim_context src_context, size_t bytes, cushim_stream stream) {
     cushim_status status;
-    COPY(status, check_peers(__func__, dst, dst_context, src, src_context, bytes), cuMemcpyPeerAsync, dst,
-         dst_context, src, src_context, bytes, stream);
+    COPY(status, ON_DEVICE, check_peers(__func__, dst, dst_context, src, src_context, bytes),
+         cuMemcpyPeerAsync, dst, dst_context, src, src_context, bytes, stream);
     return status;
 }
 
 cushim_status cushim_memcpy(void *dst, const void *src, size_t bytes) {
     cushim_status status;
-    COPY(status, check_apart(__func__, (uintptr_t)dst, (uintptr_t)src, bytes), cuMemcpy, (uintptr_t)dst,
-         (uintptr_t)src, bytes);
+    COPY(status, ANY_WAY, check_apart(__func__, (uintptr_t)dst, (uintptr_t)src, bytes), cuMemcpy,
+         (uintptr_t)dst, (uintptr_t)src, bytes);
     return finish(__func__, status);
 }
 
 cushim_status cushim_memcpy_async(void *dst, const void *src, size_t bytes, cushim_stream stream) {
     cushim_status status;
-    COPY(status, check_apart(__func__, (uintptr_t)dst, (uintptr_t)src, bytes), cuMemcpyAsync, (uintptr_t)dst,
-         (uintptr_t)src, bytes, stream);
+    COPY(status, ANY_WAY, check_apart(__func__, (uintptr_t)dst, (uintptr_t)src, bytes), cuMemcpyAsync,
+         (uintptr_t)dst, (uintptr_t)src, bytes, stream);
     return status;
 }

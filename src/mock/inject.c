@@ -1,5 +1,6 @@
 #include "inject.h"
 
+#include "check/board.h"
 #include "check/lifetime.h"
 #include "engine.h"
 
@@ -14,6 +15,7 @@ void mock_lose_device(int device) {
 
 static CUresult fail(const mock_call *call, cushim_status error) {
     mock.failed_call = cushim_slot_name(call->origin.slot);
+    board->has_failed_a_call = true;
     if (call->released)
         mock_excuse(call->released);
     const mock_thread *thread = call->thread;

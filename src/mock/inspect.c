@@ -1,5 +1,6 @@
 /* What a unit test asks of the installed mock: its findings, its counts, and failures to order. */
 #include "check/board.h"
+#include "check/report.h"
 #include "inject.h"
 #include "installed.h"
 #include "instance.h"
@@ -102,25 +103,29 @@ const char *cushim_mock_failed_call(void) {
     return name;
 }
 
-cushim_status cushim_mock_lose_device(int device) {
+cushim_status cushim_mock_lose_device(int ordinal) {
     if (!cushim_mock_table())
         return REFUSE(CUSHIM_ERROR_NOT_INITIALIZED, NO_MOCK_TEXT);
     pthread_mutex_lock(&mock_lock);
-    bool exists = device >= 0 && device < (mock.initialised ? mock.device_count : mock.options.devices);
+    bool exists = ordinal >= 0 && ordinal < (mock.initialised ? mock.device_count : mock.options.devices);
     if (exists)
-        mock_lose_device(device);
+        mock_lose_device(ordinal);
     pthread_mutex_unlock(&mock_lock);
-    return exists ? CUSHIM_OK : REFUSE(CUSHIM_ERROR_INVALID_DEVICE, "the mock has no such `device`");
+    return exists ? CUSHIM_OK
+                  : REFUSE(CUSHIM_ERROR_INVALID_DEVICE, "the mock has no device of that `ordinal`");
 }
 
 uint64_t cushim_mock_calls(const char *function) {
     mock_slot_set slots = {0};
-    if (!mock_slots_choose(&slots, function, true)) {
-        mock_refuse_function(__func__, function);
-        return UINT64_MAX;
-    }
+    bool known = mock_slots_choose(&slots, function, true);
     uint64_t count = 0;
+    if (!known)
+        mock_refuse_function(__func__, function);
     pthread_mutex_lock(&mock_lock);
+    if (!known && board)
+        mock_report(&(mock_draft){.kind = CUSHIM_MOCK_FINDING_MISUSE,
+                                  .summary = cushim_last_error(),
+                                  .remedy = "correct the name"});
     for (unsigned slot = 0; mock.serial && slot < CUSHIM_SLOT_COUNT; slot++)
         count += mock_slots_have(&slots, slot) ? mock.calls[slot] : 0;
     pthread_mutex_unlock(&mock_lock);

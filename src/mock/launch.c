@@ -1,3 +1,4 @@
+#include "address.h"
 #include "attributes.h"
 #include "entry.h"
 #include "stand_in.h"
@@ -28,8 +29,14 @@ static CUresult check_arguments(const mock_function *function, void **addresses,
                                 const void **packed, size_t *packed_size) {
     const mock_symbol *symbol = function->symbol;
     VALID(!addresses || !extra);
-    for (size_t i = 0; !extra && i < symbol->argument_count; i++)
+    for (size_t i = 0; !extra && i < symbol->argument_count; i++) {
         VALID(addresses && addresses[i]);
+        if (mock_is_device_address((uintptr_t)addresses[i])) {
+            mock_say("argument %zu of \"%s\" is a device pointer; pass the address of the pointer", i,
+                     symbol->name);
+            return CUDA_ERROR_INVALID_VALUE;
+        }
+    }
     for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
         VALID(extra[1] &&
               (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER || extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE));
@@ -60,7 +67,8 @@ static CUresult launch(mock_call *call, CUfunction handle, const cushim_mock_lau
         return mock_submit_nothing(call);
     if (!stand_in) {
         mock_say(
-            "the kernel \"%s\" has no stand-in: add one, load one with --kernels, or pass --skip-kernels",
+            "the kernel \"%s\" has no stand-in: give one with --kernels, or in a unit test with the option "
+            "`kernels`; or pass --skip-kernels",
             symbol->name);
         return CUDA_ERROR_NOT_SUPPORTED;
     }

@@ -122,7 +122,10 @@ const mock_setting mock_setting_list[] = {
     {"--check", "CUSHIM_MOCK_CHECK", "all, none, or some of races,leaks,handles,hangs", parse_checks},
     {"--hang", "CUSHIM_MOCK_HANG", "milliseconds, from 1 to 3600000", parse_hang},
     {"--fail", "CUSHIM_MOCK_FAIL",
-     "up to 64 of FUNCTION:N:ERROR, such as cuMemAlloc:3:OUT_OF_MEMORY, with N from 1 or *", parse_failures},
+     "up to 64 of FUNCTION:N:ERROR, such as cuMemAlloc:3:OUT_OF_MEMORY: a function of cuda.h, a number from "
+     "1 "
+     "or *, and a name that follows CUDA_ERROR_ there, or DEVICE_LOST",
+     parse_failures},
     {0},
 };
 
@@ -157,6 +160,7 @@ const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const cushim_mock_kernel *kernels = library ? dlsym(library, "cushim_mock_kernels") : NULL;
     if (!kernels)
-        *error = dlerror();
+        *error = library ? "the library must define the array cushim_mock_kernels; see <cushim/mock.h>"
+                         : dlerror();
     return kernels;
 }

@@ -70,7 +70,19 @@ _Noreturn static void trap(kernel_op *kernel, CUresult fault) {
 
 static void raise_fault(const cushim_mock_launch *launch, cushim_status status) {
     pthread_mutex_lock(&mock_lock);
-    trap(op_of(launch), status > 0 ? (CUresult)status : CUDA_ERROR_LAUNCH_FAILED);
+    trap(op_of(launch), cushim_result_is_sticky(status) ? (CUresult)status : CUDA_ERROR_LAUNCH_FAILED);
+}
+
+static const void *find_argument(const cushim_mock_launch *launch, size_t index, size_t bytes) {
+    const mock_symbol *symbol = op_of(launch)->function->symbol;
+    if (index < symbol->argument_count && symbol->arguments[index].size == bytes)
+        return launch->arguments[index];
+    mock_say("the stand-in for \"%s\" reads %zu bytes of argument %zu, but the kernel has %zu arguments, and "
+             "that one %u bytes",
+             launch->name, bytes, index, symbol->argument_count,
+             index < symbol->argument_count ? symbol->arguments[index].size : 0);
+    pthread_mutex_lock(&mock_lock);
+    trap(op_of(launch), CUDA_ERROR_LAUNCH_FAILED);
 }
 
 static cushim_ptr find_global(const cushim_mock_launch *launch, const char *name) {
@@ -136,6 +148,9 @@ static void *open_range(const cushim_mock_launch *launch, cushim_mock_access acc
     if (!view) {
         mock_say("the kernel \"%s\" faults: it cannot %s %zu bytes at 0x%llx", launch->name,
                  write ? "write" : "read", range_extent(&range), start);
+        if (range.region)
+            mock_say("that is byte %llu of an allocation of %zu, on device %d", start - range.region->start,
+                     range.region->size, range.region->device);
         if (!range.region || !mock_region_at(start))
             mock_note_miss(start, &kernel->op.origin, kernel->op.stream->name);
         trap(kernel, CUDA_ERROR_ILLEGAL_ADDRESS);
@@ -198,6 +213,7 @@ mock_op *mock_kernel_op_new(const mock_call *call, char **arguments, mock_functi
                                           .user = stand_in->user,
                                           .access_ = open_range,
                                           .global_ = find_global,
+                                          .argument_ = find_argument,
                                           .fault_ = raise_fault};
     *arguments = kernel->data;
     return &kernel->op;

@@ -9,7 +9,8 @@ static const char caller[] = "cushim_mock_sweep";
 
 static cushim_status blame_finding(const mock_failure *failure, const char *failed) {
     char text[2048];
-    const char *finding = cushim_mock_finding_at(0)->text;
+    const char *finding =
+        cushim_mock_finding_count() ? cushim_mock_finding_at(0)->text : "the scenario found fault";
     if (failed)
         snprintf(text, sizeof text, "with call %llu, %s, failing: %s", (unsigned long long)failure->nth,
                  failed, finding);
@@ -27,9 +28,9 @@ static cushim_status run(const char **failed, cushim_mock_scenario scenario, voi
         status = scenario(user);
     cushim_mock_clear_failures();
     *failed = cushim_mock_failed_call();
-    if (*failed)
+    if (*failed && status != CUSHIM_ERROR_MOCK_FINDING)
         status = CUSHIM_OK;
-    if (status == CUSHIM_OK && cushim_mock_check())
+    if (status == CUSHIM_ERROR_MOCK_FINDING || (status == CUSHIM_OK && cushim_mock_check()))
         status = blame_finding(failure, *failed);
     cushim_status removed = cushim_mock_remove();
     return status == CUSHIM_OK ? removed : status;

@@ -97,6 +97,11 @@ int cushim_mock_setup(void **state) {
     return fixture(cushim_mock_install(NULL));
 }
 
+int cushim_mock_setup_with_options(void **state) {
+    return fixture(state ? cushim_mock_install(*state)
+                         : REFUSE(CUSHIM_ERROR_INVALID_VALUE, "`state` is null"));
+}
+
 int cushim_mock_teardown(void **state) {
     (void)state;
     size_t findings = cushim_mock_check();

@@ -41,8 +41,7 @@ static void calls_through_one_wrapper_have_their_own_sites(void **state) {
 
 static void count_atomically(const cushim_mock_launch *launch) {
     cushim_ptr word = CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 0);
-    __atomic_fetch_add((uint32_t *)cushim_mock_access_2d(launch, CUSHIM_MOCK_ATOMIC, word, 4, 1, 4), 1,
-                       __ATOMIC_SEQ_CST);
+    __atomic_fetch_add((uint32_t *)cushim_mock_atomic(launch, word, 4), 1, __ATOMIC_SEQ_CST);
 }
 
 static void atomic_accesses_do_not_race_and_can_meet_a_wait(void **state) {
@@ -57,7 +56,7 @@ static void atomic_accesses_do_not_race_and_can_meet_a_wait(void **state) {
     assert_ok(cushim_upload_new(&word, &(uint32_t){0}, 4) |
               cushim_stream_create(&stream, CUSHIM_STREAM_NON_BLOCKING));
     cushim_launch_options options =
-        CUSHIM_LAUNCH_OPTIONS(.grid = {1}, .block = {1}, .arguments = (void *[]){&word});
+        CUSHIM_LAUNCH_OPTIONS(.grid.x = 1, .block.x = 1, .arguments = (void *[]){&word});
     assert_ok(cushim_launch(function, &options, stream) | cushim_launch(function, &options, NULL));
     assert_ok(cushim_context_synchronize());
     assert_int_equal(word_at(word), 2);
@@ -142,9 +141,10 @@ static void the_nth_call_fails_in_any_of_its_forms(void **state) {
 static void bad_orders_are_refused(void **state) {
     (void)state;
     assert_fails(cushim_mock_fail("cuMemAllo", 1, 2), CUSHIM_ERROR_NOT_FOUND, "cuMemAllo");
-    assert_true(cushim_mock_calls("malloc") == UINT64_MAX);
+    assert_int_equal(cushim_mock_calls("malloc"), 0);
+    expect_findings(CUSHIM_MOCK_FINDING_MISUSE);
     assert_refused(cushim_mock_fail("cuInit", 1, CUSHIM_OK), "`error`");
-    assert_fails(cushim_mock_lose_device(1), CUSHIM_ERROR_INVALID_DEVICE, "`device`");
+    assert_fails(cushim_mock_lose_device(1), CUSHIM_ERROR_INVALID_DEVICE, "`ordinal`");
     for (int i = 0; i < 64; i++)
         assert_ok(cushim_mock_fail("cuInit", 1, 2));
     assert_refused(cushim_mock_fail("cuInit", 1, 2), "64");
@@ -160,7 +160,7 @@ static void a_sticky_error_kills_the_context(void **state) {
     assert_ok(cushim_mock_fail("cuMemsetD8Async", 1, CUSHIM_ERROR_ILLEGAL_ADDRESS));
     assert_status(cushim_memset_async(ptr, 0, 8, NULL), CUSHIM_ERROR_ILLEGAL_ADDRESS);
     assert_status(cushim_context_synchronize(), CUSHIM_ERROR_ILLEGAL_ADDRESS);
-    assert_status(cushim_free(ptr), CUSHIM_ERROR_ILLEGAL_ADDRESS);
+    assert_fails(cushim_free(ptr), CUSHIM_ERROR_ILLEGAL_ADDRESS, "cushim_context_synchronize");
 }
 
 static void a_lost_device_frees_its_waiters_and_spares_the_others(void **state) {
@@ -185,6 +185,36 @@ static cushim_status allocate_two(void *careful) {
     cushim_free(second);
     cushim_free(first);
     return status;
+}
+
+static cushim_status swallow_an_error(void *unused) {
+    (void)unused;
+    CUSHIM_AUTO_PTR ptr = 0;
+    cushim_alloc(&ptr, 8);
+    return ptr ? CUSHIM_OK : CUSHIM_ERROR_MOCK_FINDING;
+}
+
+static void misread_an_argument(const cushim_mock_launch *launch) {
+    cushim_mock_write(launch, CUSHIM_MOCK_ARGUMENT(uint32_t, launch, 0), 0);
+}
+
+static void mistakes_in_a_test_do_not_pass(void **state) {
+    (void)state;
+    cushim_module module;
+    cushim_function function;
+    cushim_ptr ptr;
+    assert_ok(cushim_mock_add_kernel(&(cushim_mock_kernel){.name = "fault", .run = misread_an_argument}));
+    assert_ok(cushim_module_load(&module, test_ptx) | cushim_alloc(&ptr, 4));
+    assert_ok(cushim_module_get_function(module, &function, "fault"));
+    void *argument = (void *)ptr;
+    cushim_launch_options options = CUSHIM_LAUNCH_OPTIONS(.grid.x = 1, .block.x = 1, .arguments = &argument);
+    assert_refused(cushim_launch(function, &options, NULL), "`arguments`");
+    argument = &ptr;
+    assert_ok(cushim_launch(function, &options, NULL));
+    assert_status(cushim_context_synchronize(), CUSHIM_ERROR_LAUNCH_FAILED);
+    assert_ok(cushim_mock_remove());
+    assert_fails(cushim_mock_sweep(NULL, swallow_an_error, NULL, NULL), CUSHIM_ERROR_MOCK_FINDING,
+                 "cuInit, failing");
 }
 
 static void the_sweep_finds_a_leak_on_an_error_path(void **state) {
@@ -214,6 +244,7 @@ int main(void) {
         TEST(bad_orders_are_refused),
         TEST(a_sticky_error_kills_the_context),
         TEST(a_lost_device_frees_its_waiters_and_spares_the_others),
+        TEST(mistakes_in_a_test_do_not_pass),
         TEST(the_sweep_finds_a_leak_on_an_error_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,9 +57,9 @@ class Twins(Case):
             self.assertEqual([call["function"] for call in finding["calls"]],
                              ["cuMemcpyHtoDAsync_v2", "cuLaunchKernel", "cuMemAlloc_v2"])
             self.assertEqual(launch["kernel"], "add")
-            self.assertEqual([finding["memory"][key] for key in ("allocation_bytes", "offset", "bytes")], [1024, 100, 28])
+            self.assertEqual(list(finding["memory"].values())[1:], [1024, 100, 28])
             self.assertEqual([upload["stack"][0][key] for key in ("function", "line")], ["missing_wait", first])
-            self.assertEqual([launch["stack"][0]["function"], allocation["stack"][0]["function"]], ["launch_add", "start"])
+            self.assertEqual([call["stack"][0]["function"] for call in (launch, allocation)], ["launch_add", "start"])
             self.assertRegex(finding["remedy"], f"event on {upload['stream']} .* make {launch['stream']} wait")
             self.assertIn(f"order_twins.c:{first})", text)
             self.assertIn("bytes 100 to 127 of the 1024", text)
@@ -95,6 +95,9 @@ class Twins(Case):
         for failures, expected in cases.items():
             options = [word for failure in failures for word in ("--fail", failure)]
             self.assertEqual(self.twin("missing_wait", "mended", *options, status=1)[1], expected + "\n")
+
+    def test_a_failure_that_never_came_is_pointed_out(self):
+        self.assertIn("--fail", self.twin("missing_wait", "mended", "--fail", "cuMemAlloc:3:2", status=0)[1])
 
     def test_a_bad_option_is_named(self):
         bad = {

@@ -4,7 +4,7 @@
 
 void ask_streams(void) {
     unsigned long long ids[2] = {0};
-    CUstreamCaptureStatus capture;
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
     start();
     stream = new_stream(0);
     event = new_event(0);

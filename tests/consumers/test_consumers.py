@@ -129,7 +129,8 @@ class Subproject(Consumer):
 
 class Installed(Consumer):
     def flags(self, package):
-        return self.run_program("pkg-config", "--cflags", package, PKG_CONFIG_PATH=libdir() / "pkgconfig").stdout.split()
+        result = self.run_program("pkg-config", "--cflags", package, PKG_CONFIG_PATH=libdir() / "pkgconfig")
+        return result.stdout.split()
 
     def make(self, name, shared):
         folder = self.project(name)

@@ -54,10 +54,12 @@ class OnTheMock(Case):
         counts = collections.Counter(3 * marks)
         counts[0] += size - 3 * len(marks)
         expected = "".join(f"{value} {counts[value]}\n" for value in range(256))
-        # Only the path for small files asks the driver for pinned memory.
-        options = ["--kernels", "libexample-kernels.so", "--fail", "cuMemHostAlloc:1:OUT_OF_MEMORY"]
+        report = self.folder / "report.json"
+        options = ["--kernels", "libexample-kernels.so", "--report", report]
         result = self.run_program(CUSHIM, "mock", *options, "--", HISTOGRAM, "--counts", self.folder / "large")
         self.assertEqual((result.stdout, result.stderr), (expected, ""))
+        # Only the path for small files asks the driver for pinned memory.
+        self.assertNotIn("cuMemHostAlloc", report.read_text())
 
 
 if __name__ == "__main__":

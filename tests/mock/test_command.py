@@ -144,7 +144,8 @@ print(bytes(handle).hex(), flush=True); sys.stdin.read()
         for schedule in ("eager", "lazy", "random"):
             device = "-init_hw_device cuda=g:0 -filter_hw_device g".split()
             filters = ["format=nv12,hwupload,hwdownload,format=nv12", "-f", "md5", "-"]
-            result = self.run_program(CUSHIM, "mock", "--schedule", schedule, "--", "ffmpeg", *device, *source, *filters)
+            mock = [CUSHIM, "mock", "--schedule", schedule, "--"]
+            result = self.run_program(*mock, "ffmpeg", *device, *source, *filters)
             self.assertEqual((result.stdout, result.stderr), (expected, ""))
 
 

@@ -81,13 +81,12 @@ static void using_a_device_holds_one_reference_and_revives_it(void **state) {
         assert_ok(cushim_device_use(0));
     assert_ok(cushim_context_get_primary_state(0, &flags, &active));
     assert_true(active && flags == CUSHIM_CONTEXT_SCHED_BLOCKING_SYNC);
-    assert_ok(cuDevicePrimaryCtxReset(0));
-    assert_fails(cushim_context_synchronize(), CUSHIM_ERROR_CONTEXT_IS_DESTROYED, "cushim_device_use");
-    assert_ok(cushim_device_use(0));
-    assert_ok(cushim_context_synchronize());
-    assert_ok(cushim_context_release_primary(0));
-    assert_ok(cushim_context_get_primary_state(0, NULL, &active));
-    assert_false(active);
+    for (int by_reset = 0; by_reset < 2; by_reset++) {
+        assert_ok(by_reset ? (cushim_status)cuDevicePrimaryCtxReset(0) : cushim_context_release_primary(0));
+        assert_fails(cushim_context_synchronize(), CUSHIM_ERROR_CONTEXT_IS_DESTROYED, "cushim_device_use");
+        assert_ok(cushim_device_use(0));
+        assert_ok(cushim_context_synchronize());
+    }
 }
 
 static void created_contexts_stack_up(void **state) {

@@ -74,6 +74,8 @@ static void bad_copies_are_named_and_write_nothing(void **state) {
     assert_refused(cushim_upload(ptr, NULL, 1), "`src`");
     assert_refused(cushim_download(NULL, ptr, 1), "`dst`");
     assert_refused(cushim_upload(ptr, host, 65), "`bytes` (65)");
+    assert_refused(cushim_download(host, ptr + 60, 5), "`src` has only 4 bytes left");
+    assert_refused(cushim_upload((uintptr_t)host, CUSHIM_AS(void, ptr), 8), "`dst` is ordinary host memory");
     assert_refused(cushim_copy(ptr + 7, ptr, 8), "overlap");
     assert_refused(cushim_copy_async(ptr, ptr, 8, NULL), "overlap");
     assert_refused(cushim_copy_peer(ptr, NULL, ptr + 8, NULL, 8), "`dst_context`");

@@ -29,13 +29,13 @@ static void each_kind_of_memory_is_recognised(void **state) {
     size_t bytes;
     assert_ok(cushim_pointer_get_range(device + 9, &found, &bytes));
     assert_true(found == device && bytes == sizeof own);
-    assert_ok(cushim_host_get_device_pointer(&found, own + 1));
+    assert_ok(cushim_host_get_device_pointer(own + 1, &found));
     assert_ok(CUSHIM_FILL(float, found, 2.5F, 1));
     assert_true(own[0] == 0 && own[1] == 2.5F && own[2] == 0);
     assert_status(cushim_host_register(own, 4, CUSHIM_REGISTER_FLAGS(0)),
                   CUSHIM_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     assert_ok(cushim_host_unregister(own));
-    assert_refused(cushim_host_get_device_pointer(&found, own), "not pinned");
+    assert_refused(cushim_host_get_device_pointer(own, &found), "not pinned");
     assert_int_equal(CUSHIM_OFFSET(float, device + 8, -2), device);
 }
 

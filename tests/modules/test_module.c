@@ -22,6 +22,11 @@ static void launch_add(cushim_module module) {
                                                          .arguments = (void *[]){&bytes, &count, &value});
     assert_ok(cushim_launch(add, &launch, NULL));
     assert_int_equal(word_at(bytes), 0x01030303);
+    launch.flags = CUSHIM_LAUNCH_COOPERATIVE;
+    assert_ok(cushim_launch(add, &launch, NULL));
+    assert_int_equal(word_at(bytes), 0x01050505);
+    launch.grid.x = 1 << 20;
+    assert_status(cushim_launch(add, &launch, NULL), CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
 static void check_counter(cushim_module module) {
@@ -93,9 +98,11 @@ static void bad_launches_are_named(void **state) {
         NULL)
     assert_refused(LAUNCH(.block.x = 1), "`grid.x`");
     assert_refused(LAUNCH(.grid.x = 1), "`block.x`");
-    assert_refused(LAUNCH(.grid.x = 1, .block.x = 2048), "`block` (2048, 1, 1)");
+    assert_refused(LAUNCH(.grid.x = 1, .block.x = 2048), "`block` (2048, 1, 1) has more");
+    assert_refused(LAUNCH(.grid.x = 1, .block.x = 1, .flags = 2), "`flags`");
     assert_refused(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 1ULL << 32), "`shared_bytes`");
-    assert_refused(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 60000), "`shared_bytes` (60000)");
+    assert_refused(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 60000),
+                   "`shared_bytes` (60000) is more");
     assert_refused(cushim_function_suggest_size(add, NULL, &(unsigned){0}, 60000), "`shared_bytes`");
     assert_ok(cushim_function_set_shared_limit(add, 60000));
     assert_ok(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 60000));

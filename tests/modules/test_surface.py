@@ -8,7 +8,7 @@ import unittest
 
 from harness import BUILD, SOURCE, Case
 
-HEADERS = "".join(path.read_text() for path in sorted((SOURCE / "include/cushim").glob("*.h")) if path.name != "mock.h")
+HEADERS = "".join(path.read_text() for path in sorted((SOURCE / "include/cushim").glob("*.h*")) if path.name != "mock.h")
 PROTOTYPES = {
     name: (result.strip(), [] if parameters == "void" else parameters.split(","))
     for result, name, parameters in re.findall(r"^CUSHIM_API ([\w *]+?)(cushim_\w+)\((.*?)\);", HEADERS, re.M | re.S)
@@ -18,6 +18,8 @@ CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 0)
 
 # These need no GPU, and have tests of their own.
 INDEPENDENT = re.compile(r"cushim_(driver_|load$|diagnose$|uuid_format$|set_last_error$)")
+# With no GPU there is no such object to pass, and a handle cannot be made up.
+NEEDS_AN_OBJECT = re.compile(r"cushim_(channel|copier|ipc|memtable|pool|shareable)_(?!create$|event_create$)")
 
 
 def plausible(parameter, index):
@@ -27,7 +29,9 @@ def plausible(parameter, index):
     if "cushim_rect" in parameter:
         return ctypes.create_string_buffer(struct.pack("10Q", 80, 1, 8, 1, 0, 0, 0, 0, 0, 0))
     if "cushim_launch_options" in parameter:
-        return ctypes.create_string_buffer(struct.pack("Q6I2Q", 48, 1, 1, 1, 1, 1, 1, 0, 0))
+        return ctypes.create_string_buffer(struct.pack("Q6I3Q", 56, 1, 1, 1, 1, 1, 1, 0, 0, 0))
+    if "_options *" in parameter:
+        return None
     if "*" in parameter or "[" in parameter:
         return ctypes.create_string_buffer(struct.pack("Q", 512), 4096)
     if re.search("cushim_(ptr|stream|event|context|module|function) ", parameter):
@@ -54,8 +58,8 @@ class Surface(Case):
                     continue
                 if status:
                     self.assertTrue(library.cushim_last_error().startswith(name.encode() + b":"))
-                if re.match("cushim_(ipc|channel|shareable)", name):
-                    continue  # Their handles cannot be made up.
+                if NEEDS_AN_OBJECT.match(name):
+                    continue
                 self.assertEqual(function(*(plausible(p, i) for i, p in enumerate(parameters))), 100)
                 self.assertRegex(library.cushim_last_error().decode(), f"^{name}: .*CUSHIM_LIBCUDA names /absent")
                 reached_the_driver += 1
@@ -66,7 +70,7 @@ class Surface(Case):
         allocating = set(re.findall(r":(\S+)\.c\.o: +U (?:malloc|calloc|realloc|strdup|mmap\w*)$", listing, re.M))
         # A table, cushim_download_new(), and the text of a file that failed to compile.
         expected = {".._loader_table", "marshal_scope", "module"}
-        self.assertEqual({name for name in allocating if not name.startswith("ipc_")}, expected)
+        self.assertEqual({name for name in allocating if not re.match("(copier|ipc|memtable|pool)_", name)}, expected)
 
     def test_each_slot_that_a_module_calls_is_named_in_a_header(self):
         sources = [*(SOURCE / "src").glob("*.c"), *(SOURCE / "src/marshal").glob("*.[ch]")]

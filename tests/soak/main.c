@@ -33,7 +33,7 @@ void require(bool condition, const char *what) {
 void launch_add(cushim_ptr ptr, size_t bytes, cushim_stream stream) {
     void *arguments[] = {&ptr, &(unsigned){(unsigned)bytes}, &(unsigned){1}};
     cushim_launch_options options =
-        CUSHIM_LAUNCH_OPTIONS(.grid = {1}, .block = {1024}, .arguments = arguments);
+        CUSHIM_LAUNCH_OPTIONS(.grid.x = 1, .block.x = 1024, .arguments = arguments);
     OK(cushim_launch(add_kernel, &options, stream));
 }
 

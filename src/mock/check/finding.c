@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 static const char *kind_name(const mock_finding *finding) {
-    static const char *const names[] = {"race", "source-changed", "leak", "use-after-destroy", "hang"};
+    static const char *const names[] = {"race", "source-changed", "leak", "use-after-destroy",
+                                        "hang", "misuse"};
     unsigned index = (unsigned)finding->kind - CUSHIM_MOCK_RACE;
     return index < sizeof names / sizeof *names ? names[index] : "unknown";
 }
@@ -43,8 +44,13 @@ char *mock_finding_text(const mock_finding *finding) {
     FILE *out = open_memstream(&text, &length);
     if (!out)
         return NULL;
-    fprintf(out, "%s: %s\n", kind_name(finding), finding->summary);
+    fputs(kind_name(finding), out);
+    print_clean(out, ": ", finding->summary);
+    putc('\n', out);
     const mock_place *place = &finding->place;
+    if (place->allocation && !place->bytes)
+        fprintf(out, "  from byte %" PRIu64 " of the %" PRIu64 " at 0x%" PRIx64 "\n", place->offset,
+                place->allocation_bytes, place->allocation);
     if (place->bytes)
         fprintf(out, "  bytes %" PRIu64 " to %" PRIu64 " of the %" PRIu64 " at 0x%" PRIx64 "\n",
                 place->offset, place->offset + place->bytes - 1, place->allocation_bytes, place->allocation);
@@ -85,7 +91,7 @@ void mock_finding_json(FILE *out, const mock_finding *finding) {
     member(out, ", ", "summary", finding->summary);
     member(out, ",\n   ", "remedy", finding->remedy);
     const mock_place *place = &finding->place;
-    if (place->bytes)
+    if (place->allocation)
         fprintf(out,
                 ",\n   \"memory\": {\"allocation\": \"0x%" PRIx64 "\", \"allocation_bytes\": %" PRIu64
                 ", \"offset\": %" PRIu64 ", \"bytes\": %" PRIu64 "}",

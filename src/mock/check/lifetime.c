@@ -128,16 +128,21 @@ void mock_note_miss(uintptr_t subject, const mock_origin *origin, uintptr_t stre
         return;
     char summary[128];
     char remedy[256];
-    snprintf(summary, sizeof summary, "%s at 0x%" PRIxPTR " was used after it was released", found->noun,
-             found->start);
-    snprintf(remedy, sizeof remedy, "call %s only after %s%s", cushim_slot_name(found->ended.slot),
-             origin->kernel ? "the kernel has finished, or behind an event that follows " : "the last use, ",
-             cushim_slot_name(origin->slot));
+    bool twice = origin->slot == found->ended.slot;
+    snprintf(summary, sizeof summary, "%s at 0x%" PRIxPTR " was %s", found->noun, found->start,
+             twice ? "released twice" : "used after it was released");
+    if (twice)
+        snprintf(remedy, sizeof remedy, "release it once, and then forget it");
+    else
+        snprintf(remedy, sizeof remedy, "call %s only after %s%s", cushim_slot_name(found->ended.slot),
+                 origin->kernel ? "the kernel has finished, or behind an event that follows "
+                                : "the last use, ",
+                 cushim_slot_name(origin->slot));
     mock_report(&(mock_draft){
         .kind = CUSHIM_MOCK_USE_AFTER_DESTROY,
         .summary = summary,
         .remedy = remedy,
-        .place = found->size ? (mock_place){found->start, found->size, subject - found->start, 1}
+        .place = found->size ? (mock_place){found->start, found->size, subject - found->start, 0}
                              : (mock_place){0},
         .party_count = 3,
         .parties = {mock_party_of(ACTION_USE, origin, stream),

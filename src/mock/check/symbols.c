@@ -90,11 +90,15 @@ static void add_frame(mock_described_call *call, const char *function, const cha
     const char *colon = strrchr(where, ':');
     frame->line = colon ? (unsigned)strtoul(colon + 1, NULL, 10) : 0;
     frame->offset = offset;
-    const char *file = frame->line ? where : binary;
-    size_t length = frame->line ? (size_t)(colon - where) : strlen(binary);
+    char *source = frame->line ? strndup(where, (size_t)(colon - where)) : NULL;
+    char *plain = source ? realpath(source, NULL) : NULL;
+    const char *file = plain ? plain : source ? source : binary;
     /* Of a long path the end says most. */
-    size_t skipped = length < sizeof frame->file ? 0 : length - sizeof frame->file + 1;
-    snprintf(frame->file, sizeof frame->file, "%.*s", (int)(length - skipped), file + skipped);
+    size_t length = strlen(file);
+    snprintf(frame->file, sizeof frame->file, "%s",
+             file + (length < sizeof frame->file ? 0 : length - sizeof frame->file + 1));
+    free(plain);
+    free(source);
     snprintf(frame->function, sizeof frame->function, "%s", strcmp(function, "??") == 0 ? "" : function);
 }
 

@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 int main(void) {
+    if (cushim_version() != CUSHIM_VERSION)
+        return 1;
     if (!cushim_available())
         return puts("cpu") < 0;
     cushim_ptr ptr;

@@ -1,0 +1,5 @@
+#include <cushim/version.h>
+
+int cushim_version(void) {
+    return CUSHIM_VERSION;
+}
