@@ -43,6 +43,10 @@ const char *cushim_status_name(cushim_status status) {
         return "CUSHIM_OK";
     case CUSHIM_ERROR_ALREADY_LOADED:
         return "CUSHIM_ERROR_ALREADY_LOADED";
+    case CUSHIM_ERROR_PEER_GONE:
+        return "CUSHIM_ERROR_PEER_GONE";
+    case CUSHIM_ERROR_PROTOCOL:
+        return "CUSHIM_ERROR_PROTOCOL";
     default: {
         const char *name = cushim_result_name(status);
         return name ? name : "CUSHIM_ERROR_UNRECOGNIZED";

@@ -1,0 +1,13 @@
+peer_dep = declare_dependency(dependencies: fixture_dep,
+  link_with: static_library('ipc-peer', 'peer.c', 'frames.c', dependencies: [test_dep, headers_dep, cuda_headers_dep]))
+
+test('ipc-handle', executable('test_ipc_handle', 'test_handle.c', dependencies: peer_dep))
+
+foreach suite : ['sharing', 'shareable', 'channel', 'joining', 'deaths', 'protocol']
+  program = executable('test_ipc_' + suite, 'test_@0@.c'.format(suite), dependencies: peer_dep)
+  foreach schedule : ['eager', 'lazy', 'random']
+    test('ipc-@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
+  endforeach
+endforeach
+
+test('ipc-frames', python, args: files('test_example.py'), env: test_env, timeout: 120)

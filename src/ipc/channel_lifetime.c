@@ -1,0 +1,158 @@
+/* Making a channel in each of the three ways, and ending it. */
+#include "channel_state.h"
+#include "diagnose.h"
+#include "rendezvous.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+enum { DEFAULT_FRAMES = 4, DEFAULT_TIMEOUT_MILLISECONDS = 30000, SOCKET_BYTES = 128 << 10 };
+
+typedef struct {
+    enum { BY_LISTENING, BY_CONNECTING, BY_SOCKET } way;
+    const char *path;
+    int socket;
+} route;
+
+static cushim_status read_options(const char *call, cushim_channel_options *out,
+                                  const cushim_channel_options *options, cushim_channel_role role) {
+    TRY(cushim_struct_read(call, out, options, SIZE_THROUGH(cushim_channel_options, allow_other_users),
+                           sizeof *out));
+    REQUIRE_AS(call, role == CUSHIM_CHANNEL_PRODUCER || role == CUSHIM_CHANNEL_CONSUMER,
+               "`role` is %d, not CUSHIM_CHANNEL_PRODUCER or CUSHIM_CHANNEL_CONSUMER", (int)role);
+    REQUIRE_AS(call, out->frames <= CUSHIM_CHANNEL_FRAME_LIMIT, "`frames` is %u; the limit is %d",
+               out->frames, CUSHIM_CHANNEL_FRAME_LIMIT);
+    REQUIRE_AS(call, out->frame_bytes <= FRAME_BYTES_LIMIT, "`frame_bytes` is %zu; the limit is 1 TiB",
+               out->frame_bytes);
+    REQUIRE_AS(call, role == CUSHIM_CHANNEL_CONSUMER || out->frame_bytes,
+               "a producer must set `frame_bytes`");
+    if (role == CUSHIM_CHANNEL_PRODUCER && !out->frames)
+        out->frames = DEFAULT_FRAMES;
+    if (!out->timeout_milliseconds)
+        out->timeout_milliseconds = DEFAULT_TIMEOUT_MILLISECONDS;
+    return CUSHIM_OK;
+}
+
+static cushim_channel *new_channel(cushim_channel_role role, const cushim_channel_options *options) {
+    cushim_channel *channel = calloc(1, sizeof *channel);
+    if (!channel)
+        return NULL;
+    channel->role = role;
+    channel->frames = options->frames;
+    channel->frame_bytes = options->frame_bytes;
+    channel->link = NO_LINK;
+    channel->watch.all = channel->watch.ready = channel->watch.timer = -1;
+    pthread_mutex_init(&channel->lock, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&channel->turn_over, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    return channel;
+}
+
+/* Returns `status`, or if that is CUSHIM_OK the first failure. */
+static cushim_status discard(const char *call, cushim_channel *channel, cushim_status status) {
+    cushim_channel_close_watch(channel);
+    /* Closing would not tell the peer while another descriptor of the socket is open. */
+    if (channel->link.socket >= 0)
+        shutdown(channel->link.socket, SHUT_RDWR);
+    cushim_link_close(&channel->link.socket);
+    cushim_link_close(&channel->link.process);
+    cushim_link_close(&channel->link.descriptor);
+    for (const ring_buffer *buffer = channel->buffers; buffer < channel->buffers + channel->frames;
+         buffer++) {
+        if (buffer->theirs)
+            RELEASE_ALSO(status, call, cuEventDestroy_v2, buffer->theirs);
+        if (buffer->ours)
+            RELEASE_ALSO(status, call, cuEventDestroy_v2, buffer->ours);
+    }
+    status = cushim_shareable_discard(call, channel->ring, status);
+    pthread_cond_destroy(&channel->turn_over);
+    pthread_mutex_destroy(&channel->lock);
+    free(channel);
+    return status;
+}
+
+static cushim_status adopt_socket(const char *call, cushim_channel *channel, int socket) {
+    TRY(cushim_link_borrow(call, &channel->link, socket));
+    channel->link.socket = cushim_link_duplicate(socket);
+    return channel->link.socket < 0 ? cushim_link_failed(call, "duplicating the socket", errno) : CUSHIM_OK;
+}
+
+static cushim_status join(const char *call, cushim_channel *channel, route to,
+                          const cushim_channel_options *options) {
+    TRY(to.way == BY_SOCKET ? adopt_socket(call, channel, to.socket)
+                            : cushim_rendezvous_check_path(call, to.path));
+    /* What can fail without a peer fails before waiting for one. */
+    TRY(cushim_require_gpu(call));
+    if (channel->role == CUSHIM_CHANNEL_PRODUCER)
+        TRY(cushim_on_behalf(
+            call, cushim_shareable_create(&channel->ring, channel->frames * frame_stride(channel))));
+
+    uint64_t deadline = cushim_deadline(options->timeout_milliseconds);
+    int *socket = &channel->link.socket;
+    if (to.way == BY_LISTENING)
+        TRY(cushim_rendezvous_listen(call, socket, to.path, options->allow_other_users, deadline));
+    if (to.way == BY_CONNECTING)
+        TRY(cushim_rendezvous_connect(call, socket, to.path, deadline));
+    if (!options->allow_other_users)
+        TRY(cushim_rendezvous_check_user(call, *socket));
+    /* Room for a message about every buffer, so that sending never waits for the peer to read. */
+    setsockopt(*socket, SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
+    return cushim_channel_shake_hands(call, channel, deadline);
+}
+
+static cushim_status make(const char *call, cushim_channel **out, cushim_channel_role role, route to,
+                          const cushim_channel_options *options) {
+    REQUIRE_AS(call, out, "`out` is null");
+    *out = NULL;
+    cushim_channel_options settings;
+    TRY(read_options(call, &settings, options, role));
+    cushim_channel *channel = new_channel(role, &settings);
+    if (!channel)
+        return cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, call, "the host is out of memory");
+    cushim_status status = join(call, channel, to, &settings);
+    if (status != CUSHIM_OK)
+        return discard(call, channel, status);
+    *out = channel;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_channel_listen(cushim_channel **out, cushim_channel_role role, const char *path,
+                                    const cushim_channel_options *options) {
+    return make(__func__, out, role, (route){.way = BY_LISTENING, .path = path}, options);
+}
+
+cushim_status cushim_channel_connect(cushim_channel **out, cushim_channel_role role, const char *path,
+                                     const cushim_channel_options *options) {
+    return make(__func__, out, role, (route){.way = BY_CONNECTING, .path = path}, options);
+}
+
+cushim_status cushim_channel_attach(cushim_channel **out, cushim_channel_role role, int socket,
+                                    const cushim_channel_options *options) {
+    return make(__func__, out, role, (route){.way = BY_SOCKET, .socket = socket}, options);
+}
+
+cushim_status cushim_channel_destroy(cushim_channel *channel) {
+    if (!channel)
+        return CUSHIM_OK;
+    bool finished;
+    cushim_status status = cushim_place_drain(__func__, channel->ring->place.context, &finished);
+    /* Only now is it true that every frame is whole. */
+    if (finished)
+        cushim_channel_say(channel, &(message){.kind = MESSAGE_GOODBYE}, AT_ONCE);
+    return discard(__func__, channel, status);
+}
+
+cushim_status cushim_channel_get_info(const cushim_channel *channel, cushim_channel_info *out) {
+    TRY(cushim_struct_clear(__func__, out, offsetof(cushim_channel_info, context) + sizeof(cushim_context)));
+    REQUIRE_HANDLE(channel);
+    cushim_channel_info info = {.frame_bytes = channel->frame_bytes,
+                                .frames = channel->frames,
+                                .device = channel->ring->place.device,
+                                .context = channel->ring->place.context};
+    cushim_struct_write(out, &info, sizeof info);
+    return CUSHIM_OK;
+}

@@ -1,0 +1,120 @@
+/* Memory by handle. The driver counts the opens of each allocation under its own lock. A cache of ours on top
+ * of it could only go stale, or race with the last close, so there is none. */
+#include "handle.h"
+#include "place.h"
+
+#include <cushim/memory.h>
+
+static const char *why_not_exportable(const cushim_pointer_info *found) {
+    switch (found->kind) {
+    case CUSHIM_MEMORY_UNKNOWN:
+        return "not device memory, or already freed";
+    case CUSHIM_MEMORY_PINNED:
+        return "pinned host memory, which processes share with mmap()";
+    case CUSHIM_MEMORY_MANAGED:
+        return "managed memory, which cannot leave its process";
+    default:
+        return found->context ? NULL : "stream-ordered or mapped memory, which has no handle of this kind";
+    }
+}
+
+static cushim_status refuse_export(const char *call, cushim_ptr ptr, const char *why) {
+    return cushim_fail(CUSHIM_ERROR_INVALID_VALUE, call,
+                       "`ptr` (0x%llx) is %s; export memory from cushim_alloc(), or use "
+                       "cushim_shareable_create()",
+                       ptr, why);
+}
+
+cushim_status cushim_ipc_memory_export(cushim_ipc_handle *out, cushim_ptr ptr, size_t bytes) {
+    CLEAR_STRUCT(out);
+    REQUIRE_POINTER(ptr);
+    cushim_pointer_info found = CUSHIM_POINTER_INFO();
+    TRY(cushim_on_behalf(__func__, cushim_pointer_get_info(ptr, &found)));
+    const char *why = why_not_exportable(&found);
+    if (why)
+        return refuse_export(__func__, ptr, why);
+    size_t rest = found.base + found.bytes - ptr;
+    REQUIRE(bytes <= rest, "`bytes` is %zu, but the allocation ends %zu bytes after `ptr`", bytes, rest);
+    cushim_ipc_info info = {
+        .kind = CUSHIM_IPC_MEMORY, .offset = ptr - found.base, .bytes = bytes ? bytes : rest};
+    TRY(cushim_place_uuid(__func__, &info.device, found.device));
+
+    bool pushed;
+    CUipcMemHandle raw = {{0}};
+    TRY(checked(__func__, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(found.context, &pushed)));
+    cushim_status status = CALL(__func__, cuIpcGetMemHandle, &raw, found.base);
+    cushim_place_leave(pushed);
+    if (status == CUSHIM_ERROR_INVALID_VALUE)
+        return refuse_export(__func__, ptr, "memory that was opened from a handle, or is a module's");
+    TRY(status);
+    memcpy(info.raw, &raw, sizeof raw);
+    cushim_handle_encode(out, &info);
+    return CUSHIM_OK;
+}
+
+static cushim_status open_allocation(const char *call, cushim_ptr *base, const cushim_ipc_info *info) {
+    CUipcMemHandle raw;
+    memcpy(&raw, info->raw, sizeof raw);
+    cushim_status status = CALL(call, cuIpcOpenMemHandle_v2, base, raw, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    switch (status) {
+    case CUSHIM_ERROR_INVALID_CONTEXT:
+        return cushim_fail(status, call,
+                           "this process exported the memory itself, and only another can open it");
+    case CUSHIM_ERROR_NOT_PERMITTED:
+        return cushim_add_detail(status, "the exporter has freed the memory, or is another user");
+    case CUSHIM_ERROR_INVALID_HANDLE:
+        return cushim_fail(status, call, "the exporter has exited, or is on another machine");
+    case CUSHIM_ERROR_INVALID_VALUE:
+        return cushim_add_detail(status, "the driver does not recognise the handle");
+    default:
+        return status;
+    }
+}
+
+cushim_status cushim_ipc_memory_open(cushim_ptr *out, size_t *bytes, const cushim_ipc_handle *handle) {
+    SET_OPTIONAL(bytes, 0);
+    CLEAR_OUTPUT(out);
+    cushim_ipc_info info;
+    TRY(cushim_handle_decode(__func__, &info, handle, CUSHIM_IPC_MEMORY));
+    TRY(cushim_place_for(__func__, &(place){0}, &info.device, true));
+    cushim_ptr base;
+    TRY(open_allocation(__func__, &base, &info));
+
+    size_t whole = 0;
+    cushim_status status = CALL(__func__, cuMemGetAddressRange_v2, &(cushim_ptr){0}, &whole, base);
+    if (status == CUSHIM_OK && (info.offset >= whole || info.bytes > whole - info.offset))
+        status = FAIL(CUSHIM_ERROR_INVALID_HANDLE,
+                      "the handle names %zu bytes at offset %zu, but the allocation has only %zu", info.bytes,
+                      info.offset, whole);
+    if (status != CUSHIM_OK) {
+        DRIVER(cuIpcCloseMemHandle)(base);
+        return status;
+    }
+    *out = base + info.offset;
+    SET_OPTIONAL(bytes, info.bytes ? info.bytes : whole - info.offset);
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_ipc_memory_close(cushim_ptr ptr) {
+    if (!ptr)
+        return CUSHIM_OK;
+    CUcontext owner = NULL;
+    cushim_ptr base = 0;
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR};
+    CUresult result = DRIVER(cuPointerGetAttributes)(2, attributes, (void *[]){&owner, &base}, ptr);
+    if (result != CUDA_SUCCESS)
+        return released(__func__, SLOT_cuPointerGetAttributes, result);
+
+    cushim_status status = CUSHIM_ERROR_INVALID_VALUE;
+    if (owner) {
+        bool pushed;
+        status = released(__func__, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(owner, &pushed));
+        if (status == CUSHIM_OK)
+            status = RELEASE(__func__, cuIpcCloseMemHandle, base);
+        cushim_place_leave(pushed);
+    }
+    REQUIRE(status != CUSHIM_ERROR_INVALID_VALUE,
+            "`ptr` (0x%llx) is not from cushim_ipc_memory_open(), or has been closed as often as opened",
+            ptr);
+    return status;
+}

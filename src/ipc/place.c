@@ -1,0 +1,74 @@
+#include "place.h"
+
+#include "current.h"
+#include "diagnose.h"
+
+#include <cushim/context.h>
+
+cushim_status cushim_on_behalf(const char *call, cushim_status status) {
+    if (status == CUSHIM_OK)
+        return status;
+    const char *cause = strstr(cushim_last_error(), ": ");
+    return cushim_fail(status, call, "%s", cause ? cause + 2 : "");
+}
+
+cushim_status cushim_place_uuid(const char *call, cushim_uuid *out, int ordinal) {
+    cushim_device_info info = CUSHIM_DEVICE_INFO();
+    cushim_status status = cushim_on_behalf(call, cushim_device_get_info(ordinal, &info));
+    *out = info.uuid;
+    return status;
+}
+
+cushim_status cushim_place_here(const char *call, place *out) {
+    TRY(cushim_on_behalf(call, cushim_device_get_current(&out->ordinal)));
+    TRY(CALL(call, cuCtxGetCurrent, &out->context));
+    return cushim_place_uuid(call, &out->device, out->ordinal);
+}
+
+cushim_status cushim_place_for(const char *call, place *out, const cushim_uuid *device, bool is_memory) {
+    if (memcmp(device, &(cushim_uuid){{0}}, sizeof *device) == 0)
+        return cushim_place_here(call, out);
+    int theirs;
+    TRY(cushim_on_behalf(call, cushim_device_find(&theirs, device)));
+    TRY(CALL(call, cuCtxGetCurrent, &out->context));
+    if (!out->context)
+        TRY(cushim_use_primary(call, theirs));
+    TRY(cushim_place_here(call, out));
+    out->device = *device;
+    bool reaches = true;
+    if (is_memory && out->ordinal != theirs)
+        TRY(cushim_on_behalf(call, cushim_device_can_access_peer(out->ordinal, &reaches, theirs)));
+    if (!reaches)
+        return cushim_fail(CUSHIM_ERROR_PEER_ACCESS_UNSUPPORTED, call,
+                           "the memory is on device %d, which this thread's device %d cannot reach; call "
+                           "cushim_device_use(%d) first",
+                           theirs, out->ordinal, theirs);
+    return CUSHIM_OK;
+}
+
+CUresult cushim_place_enter(cushim_context context, bool *pushed) {
+    CUcontext current = NULL;
+    *pushed = false;
+    if (DRIVER(cuCtxGetCurrent)(&current) == CUDA_SUCCESS && current == context)
+        return CUDA_SUCCESS;
+    CUresult result = DRIVER(cuCtxPushCurrent_v2)(context);
+    *pushed = result == CUDA_SUCCESS;
+    return result;
+}
+
+void cushim_place_leave(bool pushed) {
+    if (pushed)
+        DRIVER(cuCtxPopCurrent_v2)(&(CUcontext){NULL});
+}
+
+cushim_status cushim_place_drain(const char *call, cushim_context context, bool *finished) {
+    *finished = false;
+    bool pushed;
+    CUresult entered = cushim_place_enter(context, &pushed);
+    if (entered != CUDA_SUCCESS)
+        return released(call, SLOT_cuCtxPushCurrent_v2, entered);
+    CUresult result = DRIVER(cuCtxSynchronize)();
+    cushim_place_leave(pushed);
+    *finished = result == CUDA_SUCCESS;
+    return released(call, SLOT_cuCtxSynchronize, result);
+}

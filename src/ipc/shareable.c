@@ -1,0 +1,161 @@
+/* Allocations of the virtual memory API, shared by file descriptor. */
+#include "shareable.h"
+
+#include "handle.h"
+#include "link.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define BY_DESCRIPTOR CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+
+static CUmemAllocationProp properties_of(const cushim_shareable *shareable) {
+    return (CUmemAllocationProp){
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .requestedHandleTypes = BY_DESCRIPTOR,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = shareable->place.ordinal}};
+}
+
+static cushim_status allocate(const char *call, cushim_shareable *shareable) {
+    CUmemAllocationProp properties = properties_of(shareable);
+    return allocated(CALL(call, cuMemCreate, &shareable->allocation, shareable->page_bytes, &properties, 0),
+                     shareable->bytes);
+}
+
+static cushim_status import(const char *call, cushim_shareable *shareable, int descriptor) {
+    shareable->descriptor = cushim_link_duplicate(descriptor);
+    if (shareable->descriptor < 0)
+        return cushim_link_failed(call, "duplicating the descriptor", errno);
+    cushim_status status = CALL(call, cuMemImportFromShareableHandle, &shareable->allocation,
+                                (void *)(intptr_t)descriptor, BY_DESCRIPTOR);
+    /* That is all that the driver says about any other kind of file. */
+    if (status == CUSHIM_ERROR_UNKNOWN)
+        return cushim_fail(CUSHIM_ERROR_INVALID_HANDLE, call, "the descriptor is not one of device memory");
+    return status;
+}
+
+/* `descriptor` is -1 for new memory. */
+static cushim_status map(const char *call, cushim_shareable *shareable, int descriptor) {
+    CUmemAllocationProp properties = properties_of(shareable);
+    size_t page;
+    TRY(CALL(call, cuMemGetAllocationGranularity, &page, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+    size_t size = shareable->page_bytes = (shareable->bytes + page - 1) / page * page;
+    TRY(descriptor < 0 ? allocate(call, shareable) : import(call, shareable, descriptor));
+    shareable->allocated = true;
+
+    cushim_ptr ptr;
+    TRY(allocated(CALL(call, cuMemAddressReserve, &ptr, size, 0, 0, 0), shareable->bytes));
+    shareable->ptr = ptr;
+    cushim_status status = CALL(call, cuMemMap, ptr, size, 0, shareable->allocation, 0);
+    if (descriptor >= 0 && (status == CUSHIM_ERROR_NOT_SUPPORTED || status == CUSHIM_ERROR_INVALID_VALUE))
+        return cushim_fail(CUSHIM_ERROR_INVALID_VALUE, call,
+                           "%zu bytes is not the size that the allocation was created with",
+                           shareable->bytes);
+    TRY(status);
+    shareable->mapped = true;
+    CUmemAccessDesc access = {.location = properties.location, .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return CALL(call, cuMemSetAccess, ptr, size, &access, 1);
+}
+
+static cushim_status make(const char *call, cushim_shareable **out, const cushim_uuid *device, size_t bytes,
+                          int descriptor) {
+    place where;
+    TRY(device ? cushim_place_for(call, &where, device, true) : cushim_place_here(call, &where));
+    cushim_shareable *shareable = malloc(sizeof *shareable);
+    if (!shareable)
+        return cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, call, "the host is out of memory");
+    *shareable = (cushim_shareable){.place = where, .bytes = bytes, .descriptor = -1};
+    cushim_status status = map(call, shareable, descriptor);
+    if (status != CUSHIM_OK)
+        return cushim_shareable_discard(call, shareable, status);
+    *out = shareable;
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_shareable_create(cushim_shareable **out, size_t bytes) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_ALLOCATABLE(bytes);
+    return bytes ? make(__func__, out, NULL, bytes, -1) : CUSHIM_OK;
+}
+
+/* The memory may be on another device than the context that maps it. */
+static cushim_status find_device(const char *call, cushim_shareable *shareable) {
+    CUmemAllocationProp found = {0};
+    TRY(CALL(call, cuMemGetAllocationPropertiesFromHandle, &found, shareable->allocation));
+    return cushim_place_uuid(call, &shareable->place.device, found.location.id);
+}
+
+cushim_status cushim_shareable_import(cushim_shareable **out, int descriptor, size_t bytes) {
+    CLEAR_OUTPUT(out);
+    REQUIRE(descriptor >= 0, "`descriptor` is %d", descriptor);
+    REQUIRE(bytes, "`bytes` is 0, not the size that the allocation was created with");
+    REQUIRE_SIZE(__func__, bytes);
+    TRY(make(__func__, out, NULL, bytes, descriptor));
+    cushim_status status = *out ? find_device(__func__, *out) : CUSHIM_OK;
+    if (status != CUSHIM_OK)
+        cushim_shareable_discard(__func__, *out, status);
+    CLEAR_ON_FAILURE(status, out);
+    return status;
+}
+
+cushim_status cushim_shareable_export(const cushim_shareable *shareable, int *descriptor) {
+    REQUIRE_POINTER(descriptor);
+    *descriptor = -1;
+    REQUIRE_HANDLE(shareable);
+    if (shareable->descriptor >= 0) {
+        *descriptor = cushim_link_duplicate(shareable->descriptor);
+        return *descriptor < 0 ? cushim_link_failed(__func__, "duplicating the descriptor", errno)
+                               : CUSHIM_OK;
+    }
+    int exported;
+    TRY(CALL(__func__, cuMemExportToShareableHandle, &exported, shareable->allocation, BY_DESCRIPTOR, 0));
+    *descriptor = exported;
+    return CUSHIM_OK;
+}
+
+void cushim_shareable_describe(const cushim_shareable *shareable, packet *out) {
+    cushim_handle_encode(out, &(cushim_ipc_info){.kind = KIND_SHAREABLE,
+                                                 .device = shareable->place.device,
+                                                 .bytes = shareable->bytes});
+}
+
+cushim_status cushim_shareable_accept(const char *call, cushim_shareable **out, const packet *description,
+                                      int descriptor) {
+    cushim_ipc_info info;
+    cushim_status status = cushim_handle_decode(call, &info, description, KIND_SHAREABLE);
+    if (status == CUSHIM_ERROR_INVALID_HANDLE || (status == CUSHIM_OK && descriptor < 0))
+        return cushim_fail(CUSHIM_ERROR_PROTOCOL, call, "the peer has sent no shareable allocation, but %s",
+                           status ? "other bytes" : "its description without the descriptor");
+    TRY(status);
+    return make(call, out, &info.device, info.bytes, descriptor);
+}
+
+cushim_ptr cushim_shareable_ptr(const cushim_shareable *shareable) {
+    return shareable ? shareable->ptr : 0;
+}
+
+size_t cushim_shareable_bytes(const cushim_shareable *shareable) {
+    return shareable ? shareable->bytes : 0;
+}
+
+cushim_status cushim_shareable_discard(const char *call, cushim_shareable *shareable, cushim_status status) {
+    if (!shareable)
+        return status;
+    if (shareable->mapped)
+        RELEASE_ALSO(status, call, cuMemUnmap, shareable->ptr, shareable->page_bytes);
+    if (shareable->ptr)
+        RELEASE_ALSO(status, call, cuMemAddressFree, shareable->ptr, shareable->page_bytes);
+    if (shareable->allocated)
+        RELEASE_ALSO(status, call, cuMemRelease, shareable->allocation);
+    cushim_link_close(&shareable->descriptor);
+    free(shareable);
+    return status;
+}
+
+cushim_status cushim_shareable_destroy(cushim_shareable *shareable) {
+    if (!shareable)
+        return CUSHIM_OK;
+    return cushim_shareable_discard(__func__, shareable,
+                                    cushim_place_drain(__func__, shareable->place.context, &(bool){false}));
+}
