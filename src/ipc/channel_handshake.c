@@ -92,7 +92,8 @@ static cushim_status open_events(const handshake *shake) {
         cushim_status status = cushim_ipc_event_open(&shake->channel->buffers[i].theirs, &link->incoming);
         if (status == CUSHIM_OK)
             continue;
-        if (status != CUSHIM_ERROR_INVALID_CONTEXT &&
+        bool our_trouble = status == CUSHIM_ERROR_INVALID_CONTEXT || status == CUSHIM_ERROR_OUT_OF_MEMORY;
+        if (!our_trouble &&
             cushim_link_wait(link, POLLRDHUP, cushim_deadline(DYING_MILLISECONDS)) != ETIMEDOUT)
             return joined(shake, EPIPE);
         return cushim_on_behalf(shake->call, status);

@@ -31,7 +31,7 @@ cushim_status cushim_place_for(const char *call, place *out, const cushim_uuid *
     int theirs;
     TRY(cushim_on_behalf(call, cushim_device_find(&theirs, device)));
     TRY(CALL(call, cuCtxGetCurrent, &out->context));
-    if (!out->context)
+    if (!out->context && !cushim_default_is_chosen())
         TRY(cushim_use_primary(call, theirs));
     TRY(cushim_place_here(call, out));
     out->device = *device;

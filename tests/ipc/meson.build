@@ -3,7 +3,7 @@ peer_dep = declare_dependency(dependencies: fixture_dep,
 
 test('ipc-handle', executable('test_ipc_handle', 'test_handle.c', dependencies: peer_dep))
 
-foreach suite : ['sharing', 'shareable', 'channel', 'joining', 'deaths', 'protocol']
+foreach suite : ['sharing', 'shareable', 'channel', 'joining', 'deaths', 'protocol', 'sweep']
   program = executable('test_ipc_' + suite, 'test_@0@.c'.format(suite), dependencies: peer_dep)
   foreach schedule : ['eager', 'lazy', 'random']
     test('ipc-@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)

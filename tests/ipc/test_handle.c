@@ -190,7 +190,7 @@ static void fuzzed_text_never_gives_another_handle(void **state) {
         size_t at = random_below(&random, sizeof memory_text);
         size_t removed = random_below(&random, 3);
         char added[3] = {
-            (char)(round % 4 ? likely[random_below(&random, sizeof likely)] : random_next(&random)),
+            (char)(round % 4 ? likely[random_below(&random, sizeof likely)] : (char)random_next(&random)),
             (char)(round % 3 ? 0 : likely[random_below(&random, sizeof likely)])};
         char *text;
         assert_true(asprintf(&text, "%.*s%s%s", (int)at, memory_text, added,

@@ -342,6 +342,9 @@ static void the_device_is_found_whatever_its_ordinal(void **state) {
     cushim_mock_table()->cuDeviceCanAccessPeer = no_peers;
     assert_fails(cushim_ipc_memory_open(&(cushim_ptr){0}, NULL, &handle),
                  CUSHIM_ERROR_PEER_ACCESS_UNSUPPORTED, "cushim_device_use(2)");
+    assert_ok(cushim_context_set_current(NULL) | cushim_device_set_default(CUSHIM_DEVICE_NONE));
+    assert_fails(cushim_ipc_memory_open(&(cushim_ptr){0}, NULL, &handle), CUSHIM_ERROR_INVALID_CONTEXT,
+                 "no default device");
     use_devices("0,1");
     assert_fails(cushim_ipc_memory_open(&(cushim_ptr){0}, NULL, &handle), CUSHIM_ERROR_INVALID_DEVICE,
                  "not visible to this process");
