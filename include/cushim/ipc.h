@@ -87,8 +87,9 @@ CUSHIM_API cushim_status cushim_ipc_event_open(cushim_event *out, const cushim_i
 CUSHIM_API cushim_status cushim_ipc_memory_export(cushim_ipc_handle *out, cushim_ptr ptr, size_t bytes);
 
 /* Gives the exported range; `bytes` may be null. Opens are counted: each needs its own close. Fails with
- * CUSHIM_ERROR_INVALID_CONTEXT for a handle of this process's own, CUSHIM_ERROR_NOT_PERMITTED once the
- * exporter has freed the memory, and CUSHIM_ERROR_INVALID_HANDLE once it has exited.
+ * CUSHIM_ERROR_INVALID_CONTEXT for a handle of this process's own, CUSHIM_ERROR_NOT_PERMITTED or
+ * CUSHIM_ERROR_INVALID_VALUE, as the driver chooses, once the exporter has freed the memory, and
+ * CUSHIM_ERROR_INVALID_HANDLE once it has exited.
  * Slots: those of cushim_device_find(), cuCtxGetCurrent, cuCtxGetDevice, cuDeviceCanAccessPeer,
  * cuIpcOpenMemHandle_v2, cuMemGetAddressRange_v2. */
 CUSHIM_API cushim_status cushim_ipc_memory_open(cushim_ptr *out, size_t *bytes,

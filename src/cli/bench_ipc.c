@@ -76,14 +76,15 @@ static void by_channel(const side *s, long count) {
 /* The first frames need no release, so the last releases are read at the end. */
 static void exchange(const side *s, long count, void (*step)(const side *, unsigned buffer, long number)) {
     long lead = s->produces ? s->frames : 0;
+    unsigned buffer = 0;
     for (long i = 0; i < count + lead; i++) {
-        long number = i;
         if (i >= lead)
-            get(s, &number, sizeof number);
+            get(s, &(long){0}, sizeof i);
         if (i >= count)
             continue;
-        step(s, (unsigned)i % s->frames, i);
+        step(s, buffer, i);
         put(s, &i, sizeof i);
+        buffer = buffer + 1 < s->frames ? buffer + 1 : 0;
     }
 }
 
@@ -113,10 +114,10 @@ static void through_host(const side *s, long count) {
 static void join(side *s) {
     cushim_channel_options options =
         CUSHIM_CHANNEL_OPTIONS(.frame_bytes = s->bytes ? s->bytes : 1, .frames = s->frames);
-    int producer = 0;
+    pid_t producer = getpid();
     char path[64];
     if (s->produces)
-        put(s, &(int){producer = getpid()}, sizeof producer);
+        put(s, &producer, sizeof producer);
     else
         get(s, &producer, sizeof producer);
     snprintf(path, sizeof path, "@cushim-bench-%d", producer);

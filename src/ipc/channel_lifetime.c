@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 enum { DEFAULT_FRAMES = 4, DEFAULT_TIMEOUT_MILLISECONDS = 30000, SOCKET_BYTES = 128 << 10 };
 
@@ -39,6 +40,7 @@ static cushim_channel *new_channel(cushim_channel_role role, const cushim_channe
     if (!channel)
         return NULL;
     channel->role = role;
+    channel->owner = getpid();
     channel->frames = options->frames;
     channel->frame_bytes = options->frame_bytes;
     channel->link = NO_LINK;
@@ -55,8 +57,9 @@ static cushim_channel *new_channel(cushim_channel_role role, const cushim_channe
 /* Returns `status`, or if that is CUSHIM_OK the first failure. */
 static cushim_status discard(const char *call, cushim_channel *channel, cushim_status status) {
     cushim_channel_close_watch(channel);
-    /* Closing would not tell the peer while another descriptor of the socket is open. */
-    if (channel->link.socket >= 0)
+    /* Closing would not tell the peer while another descriptor of the socket is open. A forked child that
+     * cleans up must leave its parent's connection alone. */
+    if (channel->link.socket >= 0 && channel->owner == getpid())
         shutdown(channel->link.socket, SHUT_RDWR);
     cushim_link_close(&channel->link.socket);
     cushim_link_close(&channel->link.process);

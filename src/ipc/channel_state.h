@@ -15,6 +15,7 @@
 #include "shareable.h"
 
 #include <pthread.h>
+#include <sys/types.h>
 
 typedef enum { BUFFER_AWAY, BUFFER_ARRIVED, BUFFER_HELD } buffer_state;
 
@@ -36,6 +37,7 @@ typedef struct {
 
 struct cushim_channel {
     cushim_channel_role role;
+    pid_t owner;
     size_t frame_bytes;
     unsigned frames;
     cushim_shareable *ring; /* its context is the channel's */

@@ -65,7 +65,7 @@ static cushim_status open_allocation(const char *call, cushim_ptr *base, const c
     case CUSHIM_ERROR_INVALID_HANDLE:
         return cushim_fail(status, call, "the exporter has exited, or is on another machine");
     case CUSHIM_ERROR_INVALID_VALUE:
-        return cushim_add_detail(status, "the driver does not recognise the handle");
+        return cushim_add_detail(status, "the exporter has freed the memory, or the handle never named any");
     default:
         return status;
     }

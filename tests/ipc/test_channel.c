@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 static void finish(end *self) {
     end_destroy(self);
@@ -29,11 +30,23 @@ static void frames_arrive_whole_and_in_order(void **state) {
     finish(&self);
 }
 
+static void a_forked_child_may_destroy_its_copy(void **state) {
+    (void)state;
+    int status;
+    peer_start(NULL);
+    end self = end_against(job_pass_some, PRODUCER);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(cushim_channel_destroy(self.channel) != CUSHIM_ERROR_NOT_INITIALIZED);
+    assert_true(waitpid(child, &status, 0) == child && status == 0);
+    assert_ok(end_pass(&self, SOME_FRAMES));
+    finish(&self);
+}
+
 static void fill_the_ring(int socket, long role) {
     end self = end_attach(socket, role);
-    assert_ok(end_pass(&self, RING - 1));
-    await_other();
-    assert_ok(end_pass(&self, 1));
+    assert_ok(end_pass(&self, RING));
+    signal_other();
     await_other();
     end_destroy(&self);
 }
@@ -51,10 +64,9 @@ static void what_was_sent_is_received_after_the_producer_has_left(void **state) 
         end self = end_attach(ends[0], CONSUMER);
         close(ends[0]);
         assert_ok(end_take(&self, &frame, PATIENCE));
-        signal_other();
+        await_other();
         int descriptor;
         assert_ok(cushim_channel_get_descriptor(self.channel, &descriptor));
-        usleep(20000);
         assert_ok(end_give(&self, &frame));
         signal_other();
         peer_await();
@@ -310,6 +322,7 @@ int main(int count, char **arguments) {
     peer_main(count, arguments);
     const struct CMUnitTest tests[] = {
         PEER_TEST(frames_arrive_whole_and_in_order),
+        PEER_TEST(a_forked_child_may_destroy_its_copy),
         PEER_TEST(what_was_sent_is_received_after_the_producer_has_left),
         PEER_TEST(a_consumer_waits_for_the_producers_stream),
         PEER_TEST(a_full_ring_holds_the_producer_until_the_consumers_stream_is_done),

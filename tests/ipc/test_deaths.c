@@ -144,20 +144,28 @@ static uint64_t microseconds_now(void) {
     return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
 }
 
+static uint64_t time_to_join(void) {
+    cushim_channel *channel;
+    uint64_t start = microseconds_now();
+    int socket = peer_run(job_pass_all, PRODUCER);
+    assert_ok(cushim_channel_attach(&channel, CONSUMER, socket, NULL));
+    uint64_t elapsed = microseconds_now() - start;
+    assert_ok(cushim_channel_destroy(channel));
+    peer_await();
+    close(socket);
+    return elapsed;
+}
+
 /* The delays scale with how long joining takes here, so that some kills fall into it and some after it. */
 static void kills_at_random_points_end_in_peer_gone(void **state) {
     (void)state;
     uint64_t random = 5;
     peer_start(NULL);
     assert_ok(cushim_device_use(0));
-    uint64_t start = microseconds_now();
-    end first = end_against(job_pass_all, CONSUMER);
-    uint64_t joining = microseconds_now() - start;
-    end_destroy(&first);
-    peer_await();
+    uint64_t joining = time_to_join();
     peer_stop();
 
-    int rounds = on_mock() ? 48 : 12;
+    int rounds = on_mock() ? 48 : 24;
     int joined = 0;
     for (int round = 0; round < rounds; round++) {
         cushim_channel_role role = round % 2 ? PRODUCER : CONSUMER;
@@ -167,7 +175,7 @@ static void kills_at_random_points_end_in_peer_gone(void **state) {
         peer_start(NULL);
         int socket = peer_run(job_pass_all, OTHER(role));
         if (early)
-            killer = start_killer(random_below(&random, joining));
+            killer = start_killer(random_below(&random, joining >> round / 4 % 3 * 2));
         cushim_status status = cushim_channel_attach(&channel, role, socket, &ring_options);
         if (!early)
             killer = start_killer(random_below(&random, 10000));

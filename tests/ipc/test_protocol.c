@@ -182,7 +182,7 @@ static void fuzzed_frames_are_accepted_only_if_sound(void **state) {
     uint64_t random = 7;
     int accepted = 0;
     peer_start(NULL);
-    for (int round = 0; round < (on_mock() ? 400 : 20); round++) {
+    for (int round = 0; round < (on_mock() ? 400 : 80); round++) {
         session self = begin(CONSUMER, round % 2 ? SOCK_STREAM : SOCK_SEQPACKET);
         for (cushim_status status = CUSHIM_OK; status == CUSHIM_OK;) {
             cushim_channel_frame frame;

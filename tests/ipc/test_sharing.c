@@ -275,8 +275,9 @@ static void a_reused_address_is_never_stale(void **state) {
         peer_await();
         close(socket);
     }
-    assert_fails(cushim_ipc_memory_open(&(cushim_ptr){0}, NULL, &handle), CUSHIM_ERROR_NOT_PERMITTED,
-                 "has freed");
+    cushim_status status = cushim_ipc_memory_open(&(cushim_ptr){0}, NULL, &handle);
+    assert_true(status == CUSHIM_ERROR_NOT_PERMITTED || status == CUSHIM_ERROR_INVALID_VALUE);
+    assert_contains(cushim_last_error(), "the exporter has freed the memory");
     peer_kill();
     assert_fails(cushim_ipc_memory_open(&(cushim_ptr){0}, NULL, &handle), CUSHIM_ERROR_INVALID_HANDLE,
                  "has exited");
@@ -310,7 +311,7 @@ static void the_drivers_own_handle_goes_in_and_out(void **state) {
     assert_refused(cushim_ipc_memory_close(ptr), "closed as often as opened");
 
     assert_ok(cushim_ipc_handle_pack(&handle, &(cushim_ipc_info)CUSHIM_IPC_INFO(.kind = CUSHIM_IPC_MEMORY)));
-    assert_refused(cushim_ipc_memory_open(&ptr, NULL, &handle), "does not recognise");
+    assert_refused(cushim_ipc_memory_open(&ptr, NULL, &handle), "never named any");
     assert_ok(cushim_ipc_handle_pack(&handle, &(cushim_ipc_info)CUSHIM_IPC_INFO(.kind = CUSHIM_IPC_EVENT)));
     assert_fails(cushim_ipc_event_open(&(cushim_event){0}, &handle), CUDA_ERROR_MAP_FAILED,
                  "the event is gone");
