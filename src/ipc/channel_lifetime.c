@@ -111,12 +111,12 @@ static cushim_status make(const char *call, cushim_channel **out, cushim_channel
                           const cushim_channel_options *options) {
     REQUIRE_AS(call, out, "`out` is null");
     *out = NULL;
-    cushim_channel_options settings;
-    TRY(read_options(call, &settings, options, role));
-    cushim_channel *channel = new_channel(role, &settings);
+    cushim_channel_options chosen;
+    TRY(read_options(call, &chosen, options, role));
+    cushim_channel *channel = new_channel(role, &chosen);
     if (!channel)
         return cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, call, "the host is out of memory");
-    cushim_status status = join(call, channel, to, &settings);
+    cushim_status status = join(call, channel, to, &chosen);
     if (status != CUSHIM_OK)
         return discard(call, channel, status);
     *out = channel;

@@ -217,8 +217,8 @@ static void frames_go_in_any_order_and_misuse_is_named(void **state) {
 typedef struct {
     cushim_channel *channel;
     cushim_channel_role role;
-    long count;
     cushim_status status;
+    long count;
     long passed;
 } relay;
 
@@ -240,7 +240,7 @@ static void pass_on_threads(int socket, long role) {
     pthread_t threads[THREADS];
     relay relays[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        relays[i] = (relay){self.channel, role, role == PRODUCER ? EACH : -1, CUSHIM_OK, 0};
+        relays[i] = (relay){self.channel, role, CUSHIM_OK, role == PRODUCER ? EACH : -1, 0};
         assert_int_equal(pthread_create(&threads[i], NULL, pass_empty, &relays[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)
@@ -278,7 +278,7 @@ static void watch_resources(int socket, long role) {
     cushim_channel_options options =
         CUSHIM_CHANNEL_OPTIONS(.frame_bytes = 1, .frames = CUSHIM_CHANNEL_FRAME_LIMIT);
     assert_ok(cushim_channel_attach(&channel, role, socket, &options));
-    relay self = {channel, role, 2000, CUSHIM_OK, 0};
+    relay self = {channel, role, CUSHIM_OK, 2000, 0};
     pass_empty(&self);
     long resident = resident_kib();
     size_t heap = mallinfo2().uordblks;

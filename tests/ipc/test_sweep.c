@@ -74,7 +74,7 @@ static cushim_status use_shareables(void *unused) {
     STEP(cushim_shareable_export, all[1], &descriptor);
     STEP(cushim_shareable_import, &all[2], descriptor, 100);
     STEP(cushim_context_set_current, NULL);
-    for (size_t i = 0; i < COUNT_OF(all); i++)
+    for (int i = 0; i < 3; i++)
         status |= RUN(cushim_shareable_destroy, all[i]);
     if (descriptor >= 0)
         close(descriptor);
