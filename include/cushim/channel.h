@@ -4,7 +4,7 @@
  *     producer: cushim_channel_acquire(), fill the frame on a stream, cushim_channel_send()
  *     consumer: cushim_channel_receive(), use the frame on a stream, cushim_channel_release()
  *
- * Sending and releasing record an IPC event, and return at once. Acquiring and receiving wait for the other
+ * Sending and releasing record an IPC event, and return at once (but see cushim_channel_info). Acquiring and receiving wait for the other
  * side's event on the host, so the frame that they give is ready for any stream, and no stream ever waits
  * for a process that may die.
  *
@@ -80,6 +80,9 @@ typedef struct cushim_channel_info {
     unsigned frames;
     cushim_uuid device;     /* that holds the ring */
     cushim_context context; /* the streams for sending and releasing are of this one */
+    /* The peer cannot open this side's events, as between users, or containers that do not share /dev/shm.
+     * Sending or releasing then waits for its stream, with cuStreamSynchronize. */
+    bool waits_for_stream;
 } cushim_channel_info;
 #define CUSHIM_CHANNEL_INFO() CUSHIM_SIZED(cushim_channel_info, )
 

@@ -150,8 +150,18 @@ static cushim_status pass_on(const char *call, cushim_channel *channel, const cu
     return CUSHIM_OK;
 }
 
+static cushim_status finish(const char *call, const cushim_channel *channel, cushim_stream stream) {
+    bool pushed;
+    TRY(checked(call, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(channel->ring->place.context, &pushed)));
+    cushim_status status = CALL(call, cuStreamSynchronize, stream);
+    cushim_place_leave(pushed);
+    return status;
+}
+
 static cushim_status give(const char *call, cushim_channel *channel, const cushim_channel_frame *frame,
                           message *contents, cushim_stream stream) {
+    if (channel->peer_is_blind)
+        TRY(finish(call, channel, stream));
     pthread_mutex_lock(&channel->lock);
     cushim_status status = pass_on(call, channel, frame, contents, stream);
     pthread_mutex_unlock(&channel->lock);

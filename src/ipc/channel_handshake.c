@@ -83,21 +83,41 @@ static cushim_status send_events(const handshake *shake) {
     return CUSHIM_OK;
 }
 
-static cushim_status open_events(const handshake *shake) {
+static cushim_status open_event(const handshake *shake, cushim_event *out) {
     const peer_link *link = &shake->channel->link;
-    for (unsigned i = 0; i < shake->channel->frames; i++) {
-        TRY(read_packet(shake));
-        if (cushim_handle_decode(shake->call, &(cushim_ipc_info){0}, &link->incoming, CUSHIM_IPC_EVENT))
-            return cushim_add_detail(CUSHIM_ERROR_PROTOCOL, "the peer has sent it for an event");
-        cushim_status status = cushim_ipc_event_open(&shake->channel->buffers[i].theirs, &link->incoming);
-        if (status == CUSHIM_OK)
-            continue;
-        bool our_trouble = status == CUSHIM_ERROR_INVALID_CONTEXT || status == CUSHIM_ERROR_OUT_OF_MEMORY;
-        if (!our_trouble &&
-            cushim_link_wait(link, POLLRDHUP, cushim_deadline(DYING_MILLISECONDS)) != ETIMEDOUT)
-            return joined(shake, EPIPE);
-        return cushim_on_behalf(shake->call, status);
+    char earlier[ERROR_TEXT_SIZE];
+    cushim_error_save(earlier);
+    cushim_status status = cushim_ipc_event_open(out, &link->incoming);
+    if (status == CUSHIM_OK || status == (cushim_status)CUDA_ERROR_MAP_FAILED) {
+        shake->channel->blind = status != CUSHIM_OK;
+        cushim_error_restore(earlier);
+        return CUSHIM_OK;
     }
+    bool our_trouble = status == CUSHIM_ERROR_INVALID_CONTEXT || status == CUSHIM_ERROR_OUT_OF_MEMORY;
+    if (!our_trouble && cushim_link_wait(link, POLLRDHUP, cushim_deadline(DYING_MILLISECONDS)) != ETIMEDOUT)
+        return joined(shake, EPIPE);
+    return cushim_on_behalf(shake->call, status);
+}
+
+static cushim_status open_events(const handshake *shake) {
+    cushim_channel *channel = shake->channel;
+    for (unsigned i = 0; i < channel->frames; i++) {
+        TRY(read_packet(shake));
+        if (cushim_handle_decode(shake->call, &(cushim_ipc_info){0}, &channel->link.incoming, CUSHIM_IPC_EVENT))
+            return cushim_add_detail(CUSHIM_ERROR_PROTOCOL, "the peer has sent it for an event");
+        if (!channel->blind)
+            TRY(open_event(shake, &channel->buffers[i].theirs));
+    }
+    return CUSHIM_OK;
+}
+
+static cushim_status exchange_ready(const handshake *shake) {
+    packet ours;
+    message theirs = {0};
+    cushim_message_encode(&ours, &(message){.kind = MESSAGE_READY, .buffer = shake->channel->blind});
+    TRY(write_packet(shake, &ours, -1));
+    TRY(read_message(shake, &theirs, MESSAGE_READY));
+    shake->channel->peer_is_blind = theirs.buffer;
     return CUSHIM_OK;
 }
 
@@ -116,7 +136,7 @@ static cushim_status as_producer(const handshake *shake) {
         channel->buffers[i].state = BUFFER_ARRIVED;
         channel->arrived[channel->arrived_count++] = i;
     }
-    return joined(shake, cushim_channel_say(channel, &(message){.kind = MESSAGE_READY}, shake->deadline));
+    return exchange_ready(shake);
 }
 
 static cushim_status as_consumer(const handshake *shake) {
@@ -138,7 +158,7 @@ static cushim_status as_consumer(const handshake *shake) {
                            "the peer's ring is not of the size that it said");
     TRY(open_events(shake));
     TRY(send_events(shake));
-    return read_message(shake, &(message){0}, MESSAGE_READY);
+    return exchange_ready(shake);
 }
 
 cushim_status cushim_channel_shake_hands(const char *call, cushim_channel *channel, uint64_t deadline) {

@@ -52,7 +52,7 @@ static const char *accept_message(cushim_channel *channel, const message *arriva
     if (arrival->bytes > channel->frame_bytes)
         return "the peer has sent a frame that is larger than its buffer";
     buffer->state = BUFFER_ARRIVED;
-    buffer->pending = true;
+    buffer->pending = !channel->blind;
     buffer->arrival = *arrival;
     channel->arrived[channel->arrived_count++] = arrival->buffer;
     return NULL;

@@ -150,12 +150,13 @@ cushim_status cushim_channel_destroy(cushim_channel *channel) {
 }
 
 cushim_status cushim_channel_get_info(const cushim_channel *channel, cushim_channel_info *out) {
-    TRY(cushim_struct_clear(__func__, out, offsetof(cushim_channel_info, context) + sizeof(cushim_context)));
+    TRY(cushim_struct_clear(__func__, out, SIZE_THROUGH(cushim_channel_info, waits_for_stream)));
     REQUIRE_HANDLE(channel);
     cushim_channel_info info = {.frame_bytes = channel->frame_bytes,
                                 .frames = channel->frames,
                                 .device = channel->ring->place.device,
-                                .context = channel->ring->place.context};
+                                .context = channel->ring->place.context,
+.waits_for_stream = channel->peer_is_blind};
     cushim_struct_write(out, &info, sizeof info);
     return CUSHIM_OK;
 }

@@ -42,6 +42,11 @@ struct cushim_channel {
     unsigned frames;
     cushim_shareable *ring; /* its context is the channel's */
 
+    /* The driver opens no event of another user, or from behind another /dev/shm. A side that is blind to the
+     * peer's events relies on the peer to finish its work before it passes a buffer on. */
+    bool blind;
+    bool peer_is_blind;
+
     pthread_mutex_t lock;     /* for all below; open while a call waits */
     pthread_cond_t turn_over; /* one thread at a time reads the socket, or it would miss what another read */
     bool turn_taken;

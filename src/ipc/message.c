@@ -27,8 +27,9 @@ static bool is_in_range(const message *contents) {
         return buffer < CUSHIM_CHANNEL_FRAME_LIMIT;
     case MESSAGE_RELEASE:
         return buffer < CUSHIM_CHANNEL_FRAME_LIMIT && !bytes;
-    case MESSAGE_CONSUMER:
     case MESSAGE_READY:
+        return buffer <= 1 && !bytes;
+    case MESSAGE_CONSUMER:
     case MESSAGE_GOODBYE:
         return !buffer && !bytes;
     default:

@@ -19,7 +19,7 @@ typedef enum {
 
 typedef struct {
     message_kind kind;
-    unsigned buffer; /* its index; in the producer's greeting, how many there are */
+    unsigned buffer; /* its index; in the producer's greeting, how many there are; in "ready", 1 if blind */
     size_t bytes;    /* of a frame; in the producer's greeting, of each buffer */
     size_t metadata_bytes;
     unsigned char metadata[CUSHIM_CHANNEL_METADATA_LIMIT];

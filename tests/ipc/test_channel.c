@@ -23,6 +23,7 @@ static void frames_arrive_whole_and_in_order(void **state) {
     assert_ok(cushim_channel_get_info(self.channel, &info));
     assert_ok(cushim_device_get_info(0, &device) | cushim_context_get_current(&context));
     assert_true(info.frames == RING && info.frame_bytes == FRAME_BYTES && info.context == context);
+    assert_false(info.waits_for_stream);
     assert_memory_equal(&info.device, &device.uuid, sizeof device.uuid);
     assert_ok(end_pass(&self, SOME_FRAMES));
     assert_string_equal(cushim_last_error(), "earlier: text");
@@ -41,6 +42,40 @@ static void a_forked_child_may_destroy_its_copy(void **state) {
     assert_true(waitpid(child, &status, 0) == child && status == 0);
     assert_ok(end_pass(&self, SOME_FRAMES));
     finish(&self);
+}
+
+static bool waits_for_stream(const end *self) {
+    cushim_channel_info info = CUSHIM_CHANNEL_INFO();
+    assert_ok(cushim_channel_get_info(self->channel, &info));
+    return info.waits_for_stream;
+}
+
+static void pass_some_blindly(int socket, long role) {
+    assert_ok(cushim_mock_fail("cuIpcOpenEventHandle", 2, CUDA_ERROR_MAP_FAILED));
+    cushim_set_last_error(CUSHIM_OK, "earlier", "text");
+    end self = end_attach(socket, role);
+    assert_string_equal(cushim_last_error(), "earlier: text");
+    assert_false(waits_for_stream(&self));
+    uint64_t queries = cushim_mock_calls("cuEventQuery");
+    assert_ok(end_pass(&self, SOME_FRAMES));
+    assert_int_equal(cushim_mock_calls("cuEventQuery"), queries);
+    end_destroy(&self);
+}
+
+static void a_side_whose_events_cannot_be_opened_waits_for_its_stream(void **state) {
+    (void)state;
+    if (!on_mock())
+        skip();
+    for (cushim_channel_role role = PRODUCER; role <= CONSUMER; role++) {
+        peer_start(NULL);
+        end self = end_against(pass_some_blindly, role);
+        assert_true(waits_for_stream(&self));
+        uint64_t waits = cushim_mock_calls("cuStreamSynchronize");
+        assert_ok(end_pass(&self, SOME_FRAMES));
+        /* The test's consumer makes one wait of its own for each frame. */
+        assert_int_equal(cushim_mock_calls("cuStreamSynchronize") - waits, (role == CONSUMER ? 2 : 1) * SOME_FRAMES);
+        finish(&self);
+    }
 }
 
 static void fill_the_ring(int socket, long role) {
@@ -322,6 +357,7 @@ int main(int count, char **arguments) {
     peer_main(count, arguments);
     const struct CMUnitTest tests[] = {
         PEER_TEST(frames_arrive_whole_and_in_order),
+PEER_TEST(a_side_whose_events_cannot_be_opened_waits_for_its_stream),
         PEER_TEST(a_forked_child_may_destroy_its_copy),
         PEER_TEST(what_was_sent_is_received_after_the_producer_has_left),
         PEER_TEST(a_consumer_waits_for_the_producers_stream),

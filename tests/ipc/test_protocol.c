@@ -113,7 +113,8 @@ static void malformed_messages_end_the_channel(void **state) {
         {CONSUMER, MESSAGE(4, [12] = 1, [33] = 1), "must be zero"},
         {CONSUMER, MESSAGE(4, RING), "does not have"},
         {CONSUMER, MESSAGE(4, [16] = 0x21, 0x4e), "larger than its buffer"},
-        {CONSUMER, RELEASE, "out of turn"},
+        {CONSUMER, MESSAGE(3, 2), "out of range"},
+{CONSUMER, RELEASE, "out of turn"},
         {CONSUMER, PRODUCERS_GREETING, "out of turn"},
         {PRODUCER, READY, "out of turn"},
         {PRODUCER, FRAME, "out of turn"},
@@ -262,8 +263,9 @@ static void a_fuzzed_opening_is_refused(void **state) {
         size_t stride = (opening[0].bytes[16] + 256U * opening[0].bytes[17] + 511) / 512 * 512;
         message resized = opening[0];
         memcpy(resized.bytes + 16, sound[0].bytes + 16, 2);
+        bool blind = memcmp(&opening[which], &MESSAGE(3, 1), PACKET) == 0;
         bool harmless = which == 0 ? stride == 20480 && memcmp(&resized, sound, PACKET) == 0
-                                   : memcmp(opening, sound, sizeof opening) == 0;
+                                   : blind || memcmp(opening, sound, sizeof opening) == 0;
         cushim_status status = join_against(opening, ring);
         if (harmless)
             assert_ok(status);
