@@ -4,9 +4,9 @@
  *     producer: cushim_channel_acquire(), fill the frame on a stream, cushim_channel_send()
  *     consumer: cushim_channel_receive(), use the frame on a stream, cushim_channel_release()
  *
- * Sending and releasing record an IPC event, and return at once (but see cushim_channel_info). Acquiring and receiving wait for the other
- * side's event on the host, so the frame that they give is ready for any stream, and no stream ever waits
- * for a process that may die.
+ * Sending and releasing record an IPC event, and return at once (but see cushim_channel_info). Acquiring and
+ * receiving wait for the other side's event on the host, so the frame that they give is ready for any stream,
+ * and no stream ever waits for a process that may die.
  *
  * Once the other side has exited or been killed, those four calls fail with CUSHIM_ERROR_PEER_GONE. So they
  * do once it has destroyed its end, except that a consumer first receives all that was sent, and can release

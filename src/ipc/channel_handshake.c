@@ -103,7 +103,8 @@ static cushim_status open_events(const handshake *shake) {
     cushim_channel *channel = shake->channel;
     for (unsigned i = 0; i < channel->frames; i++) {
         TRY(read_packet(shake));
-        if (cushim_handle_decode(shake->call, &(cushim_ipc_info){0}, &channel->link.incoming, CUSHIM_IPC_EVENT))
+        if (cushim_handle_decode(shake->call, &(cushim_ipc_info){0}, &channel->link.incoming,
+                                 CUSHIM_IPC_EVENT))
             return cushim_add_detail(CUSHIM_ERROR_PROTOCOL, "the peer has sent it for an event");
         if (!channel->blind)
             TRY(open_event(shake, &channel->buffers[i].theirs));

@@ -156,7 +156,7 @@ cushim_status cushim_channel_get_info(const cushim_channel *channel, cushim_chan
                                 .frames = channel->frames,
                                 .device = channel->ring->place.device,
                                 .context = channel->ring->place.context,
-.waits_for_stream = channel->peer_is_blind};
+                                .waits_for_stream = channel->peer_is_blind};
     cushim_struct_write(out, &info, sizeof info);
     return CUSHIM_OK;
 }

@@ -73,7 +73,8 @@ static void a_side_whose_events_cannot_be_opened_waits_for_its_stream(void **sta
         uint64_t waits = cushim_mock_calls("cuStreamSynchronize");
         assert_ok(end_pass(&self, SOME_FRAMES));
         /* The test's consumer makes one wait of its own for each frame. */
-        assert_int_equal(cushim_mock_calls("cuStreamSynchronize") - waits, (role == CONSUMER ? 2 : 1) * SOME_FRAMES);
+        assert_int_equal(cushim_mock_calls("cuStreamSynchronize") - waits,
+                         (role == CONSUMER ? 2 : 1) * SOME_FRAMES);
         finish(&self);
     }
 }
@@ -357,7 +358,7 @@ int main(int count, char **arguments) {
     peer_main(count, arguments);
     const struct CMUnitTest tests[] = {
         PEER_TEST(frames_arrive_whole_and_in_order),
-PEER_TEST(a_side_whose_events_cannot_be_opened_waits_for_its_stream),
+        PEER_TEST(a_side_whose_events_cannot_be_opened_waits_for_its_stream),
         PEER_TEST(a_forked_child_may_destroy_its_copy),
         PEER_TEST(what_was_sent_is_received_after_the_producer_has_left),
         PEER_TEST(a_consumer_waits_for_the_producers_stream),

@@ -114,7 +114,7 @@ static void malformed_messages_end_the_channel(void **state) {
         {CONSUMER, MESSAGE(4, RING), "does not have"},
         {CONSUMER, MESSAGE(4, [16] = 0x21, 0x4e), "larger than its buffer"},
         {CONSUMER, MESSAGE(3, 2), "out of range"},
-{CONSUMER, RELEASE, "out of turn"},
+        {CONSUMER, RELEASE, "out of turn"},
         {CONSUMER, PRODUCERS_GREETING, "out of turn"},
         {PRODUCER, READY, "out of turn"},
         {PRODUCER, FRAME, "out of turn"},
