@@ -7,6 +7,7 @@
 #include <cushim/copier.h>
 #include <cushim/device.h>
 #include <cushim/event.h>
+#include <cushim/ipc.h>
 #include <cushim/loader.h>
 #include <cushim/marshal.h>
 #include <cushim/memory.h>
