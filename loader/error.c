@@ -47,6 +47,8 @@ const char *cushim_status_name(cushim_status status) {
         return "CUSHIM_ERROR_PEER_GONE";
     case CUSHIM_ERROR_PROTOCOL:
         return "CUSHIM_ERROR_PROTOCOL";
+    case CUSHIM_ERROR_MOCK_FINDING:
+        return "CUSHIM_ERROR_MOCK_FINDING";
     default: {
         const char *name = cushim_result_name(status);
         return name ? name : "CUSHIM_ERROR_UNRECOGNIZED";

@@ -183,10 +183,7 @@ CUSHIM_API void cushim_mock_clear_findings(void);
  * A `function` is a driver function's name. A plain one, as "cuMemAlloc", covers all its versioned and
  * per-thread forms. Null means any, except cuGetErrorName and cuGetErrorString. */
 
-enum {
-    CUSHIM_MOCK_DEVICE_LOST = -1000, /* in place of an error: the call finds the current device lost */
-    CUSHIM_ERROR_MOCK_FINDING = -100
-};
+enum { CUSHIM_MOCK_DEVICE_LOST = -1000 /* in place of an error: the call finds the current device lost */ };
 
 /* Makes the `nth` call from now, or with 0 every call, return `error` and do nothing. An error for which
  * cushim_status_is_context_dead() holds also kills the calling thread's current context. What a failed call

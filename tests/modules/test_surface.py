@@ -65,6 +65,14 @@ class Surface(Case):
                 reached_the_driver += 1
         self.assertGreater(reached_the_driver, 80)
 
+    def test_every_status_has_its_name(self):
+        name_of = ctypes.CDLL(str(LIBRARY)).cushim_status_name
+        name_of.restype = ctypes.c_char_p
+        statuses = re.findall(r"CUSHIM(_ERROR_\w+) = (-?\d+)", HEADERS)
+        self.assertGreater(len(statuses), 30)
+        for name, value in statuses:
+            self.assertEqual(name_of(int(value)).decode(), ("CUDA" if int(value) > 0 else "CUSHIM") + name)
+
     def test_the_thin_modules_allocate_nothing(self):
         listing = self.run_program("nm", "-A", "-u", BUILD / "src/libcushim.a").stdout
         allocating = set(re.findall(r":(\S+)\.c\.o: +U (?:malloc|calloc|realloc|strdup|mmap\w*)$", listing, re.M))
