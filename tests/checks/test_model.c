@@ -148,8 +148,14 @@ static bool races_at(const program *p, size_t byte) {
     return false;
 }
 
+/* It touches nothing, or a race in the program would be one in this test too. */
+static void declare_only(const cushim_mock_launch *launch) {
+    cushim_mock_write(launch, CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 0), CUSHIM_MOCK_ARGUMENT(uint32_t, launch, 1));
+}
+
 static void run(program *p) {
     cushim_module module;
+    assert_ok(cushim_mock_add_kernel(&(cushim_mock_kernel){.name = "add", .run = declare_only}));
     assert_ok(cushim_module_load(&module, test_ptx));
     assert_ok(cushim_module_get_function(module, &p->add, "add"));
     assert_ok(cushim_alloc(&p->memory, BYTES) | cushim_alloc(&p->flags, 4 * STEP_LIMIT));
