@@ -20,7 +20,8 @@ void cushim_log_configure(const settings *chosen) {
     callback_user = chosen->log_user;
     topics = chosen->log;
     if (chosen->unknown_log_topic)
-        write_line(CUSHIM_LOG_LOAD, "CUSHIM_LOG names an unknown topic; the topics are load, calls and all");
+        write_line(CUSHIM_LOG_LOAD,
+                   "CUSHIM_LOG names an unknown topic; the topics are load, calls, memory and all");
 }
 
 bool cushim_log_wants(unsigned topic) {

@@ -45,6 +45,8 @@ static void read_log(settings *out, const char *text) {
             out->log |= CUSHIM_LOG_LOAD;
         else if (is_one_of(text, length, "calls"))
             out->log |= CUSHIM_LOG_CALLS;
+        else if (is_one_of(text, length, "memory"))
+            out->log |= CUSHIM_LOG_MEMORY;
         else if (is_one_of(text, length, "all " TRUE_WORDS))
             out->log = ~0U;
         else if (!is_one_of(text, length, "none " FALSE_WORDS))

@@ -10,8 +10,9 @@ CUSHIM_BEGIN_DECLS
 
 /* What to log; combine with |. */
 enum {
-    CUSHIM_LOG_LOAD = 1 << 0, /* each library tried, and the outcome */
-    CUSHIM_LOG_CALLS = 1 << 1 /* each driver call, with its result and duration */
+    CUSHIM_LOG_LOAD = 1 << 0,  /* each library tried, and the outcome */
+    CUSHIM_LOG_CALLS = 1 << 1, /* each driver call, with its result and duration */
+    CUSHIM_LOG_MEMORY = 1 << 2 /* what pools reserve, and what memory tables allocate, evict and free */
 };
 
 /* Receives one line without its newline, on the thread that caused it, possibly on several threads

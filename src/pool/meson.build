@@ -1,1 +1,2 @@
-library_sources += files()
+library_sources += files('alloc.c', 'exchange.c', 'free.c', 'home.c', 'lane.c', 'lanes.c', 'pending.c', 'pool.c',
+  'segments.c', 'stream_key.c')

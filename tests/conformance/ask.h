@@ -73,8 +73,9 @@ CUresult settled(CUstream queried);
     X(primary_context)                                                                                       \
     X(created_contexts)                                                                                      \
     X(no_context)                                                                                            \
-    X(dead_context) X(two_contexts) X(limits) X(old_abi) X(streams) X(callbacks) X(blocking) X(values)       \
-        X(host_memory) X(registration) X(pointers) X(managed) X(copies) X(rectangles) X(huge_pitch) X(pools) \
+    X(dead_context)                                                                                          \
+    X(two_contexts) X(limits) X(old_abi) X(streams) X(callbacks) X(blocking) X(values) X(host_memory)        \
+        X(registration) X(pointers) X(managed) X(copies) X(rectangles) X(huge_pitch) X(pools)                \
             X(virtual_memory) X(modules) X(linker) X(launches) X(fault) X(ipc_descriptors) X(ipc_freed)      \
                 X(ipc_exporter_killed) X(ipc_importer_killed)
 #define X(name) void ask_##name(void);

@@ -1,0 +1,83 @@
+/* A caching allocator of device memory, in stream order. It cuts blocks from large allocations of the
+ * driver ("segments") and keeps its books on the host, so allocating and freeing on one stream takes
+ * constant time and makes no driver call. docs/pool.md is the manual.
+ *
+ * A block may be used on its stream from the moment it is allocated, and be freed while work on it is
+ * still queued. It reaches another stream only behind that work. The default streams' handles mean those
+ * of the pool's context, and CUSHIM_STREAM_PER_THREAD means the calling thread's.
+ *
+ * Because the pool does not ask the driver about a stream, two rules are the caller's to keep:
+ * - Call cushim_pool_forget_stream() before destroying a stream that the pool has seen, unless the pool
+ *   is destroyed next. The end of a thread destroys its per-thread stream.
+ * - Do not call the pool while a stream that it has seen is under graph capture. */
+#ifndef CUSHIM_POOL_H
+#define CUSHIM_POOL_H
+
+#include <cushim/status.h>
+
+CUSHIM_BEGIN_DECLS
+
+typedef struct cushim_pool cushim_pool;
+
+typedef struct cushim_pool_options {
+    size_t struct_size;
+    size_t limit_bytes; /* the most to hold of the driver's memory; at least 256; default: no limit */
+    /* A stream's segments double up to this size. A larger block gets a segment of its own.
+     * Default: 64 MiB, or a quarter of the limit if that is less. */
+    size_t segment_bytes;
+} cushim_pool_options;
+#define CUSHIM_POOL_OPTIONS(...) CUSHIM_SIZED(cushim_pool_options, __VA_ARGS__)
+
+/* Creates an empty pool in this thread's context, or the default one. `options` may be null. The caller
+ * destroys the pool. */
+CUSHIM_API cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool_options *options);
+
+/* Waits for the context's work, and frees all the pool's memory, live blocks included. The pool is gone
+ * whatever this returns. Succeeds after the context was destroyed. No other thread may be using the pool. */
+CUSHIM_API cushim_status cushim_pool_destroy(cushim_pool *pool);
+
+/* A block for use on `stream`: aligned to 256 bytes, and not cleared. Zero bytes give null.
+ * When the limit or the device leaves no room, it takes blocks cached for other streams, makes `stream`
+ * wait for their work, and gives free segments back to the driver; only that last step blocks. Then it fails
+ * with CUSHIM_ERROR_OUT_OF_MEMORY, and the sizes in the message. */
+CUSHIM_API cushim_status cushim_pool_alloc(cushim_pool *pool, cushim_ptr *out, size_t bytes,
+                                           cushim_stream stream);
+
+/* Frees a block behind the work queued so far on `stream`, on the stream it was allocated on, and on those
+ * declared below. Does not block. A pointer that is no live block of this pool gets
+ * CUSHIM_ERROR_INVALID_VALUE. After any failure the pool is as it was. */
+CUSHIM_API cushim_status cushim_pool_free(cushim_pool *pool, cushim_ptr ptr, cushim_stream stream);
+
+/* Declares that `stream` uses a live block too, so that freeing takes its work into account. It is still
+ * for the caller to order `stream` behind the block's own stream before using the block there. */
+CUSHIM_API cushim_status cushim_pool_declare_use(cushim_pool *pool, cushim_ptr ptr, cushim_stream stream);
+
+/* Says that `stream` is about to be destroyed. Its cached blocks go to other streams, behind its work; its
+ * live blocks stay valid, and may be freed on any stream. Does not block. A stream that the pool has not
+ * seen is no error. */
+CUSHIM_API cushim_status cushim_pool_forget_stream(cushim_pool *pool, cushim_stream stream);
+
+/* Gives segments with no live block back to the driver, until the pool holds at most `keep_bytes` or has
+ * no more of them. Waits for the work on them. */
+CUSHIM_API cushim_status cushim_pool_trim(cushim_pool *pool, size_t keep_bytes);
+
+/* Blocks count with their size rounded up to 256 bytes. */
+typedef struct cushim_pool_stats {
+    size_t struct_size;
+    size_t live_blocks;
+    size_t live_bytes;      /* allocated, and not yet freed */
+    size_t cached_bytes;    /* reserved, and not live */
+    size_t reserved_bytes;  /* held of the driver's memory */
+    size_t peak_bytes;      /* the most that was ever reserved */
+    uint64_t driver_allocs; /* calls of cuMemAlloc, failed ones included */
+    uint64_t driver_frees;  /* calls of cuMemFree */
+    uint64_t driver_events; /* events recorded to pass blocks between streams */
+} cushim_pool_stats;
+#define CUSHIM_POOL_STATS() CUSHIM_SIZED(cushim_pool_stats, )
+
+/* Makes no driver call. */
+CUSHIM_API cushim_status cushim_pool_get_stats(cushim_pool *pool, cushim_pool_stats *out);
+
+CUSHIM_END_DECLS
+
+#endif

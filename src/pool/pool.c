@@ -1,0 +1,134 @@
+/* Creating, trimming and destroying a pool. */
+#include "settings.h"
+#include "state.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_SEGMENT ((size_t)64 << 20)
+
+static cushim_status equip(const char *call, cushim_pool *pool) {
+    CUevent baton;
+    TRY(CALL(call, cuEventCreate, &baton, CU_EVENT_DISABLE_TIMING));
+    pool->baton = baton;
+    if (!(pool->lanes = pool->commons = cushim_lane_new()))
+        return out_of_host_memory(call);
+    CUstream stream;
+    TRY(CALL(call, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING));
+    pool->commons->key = key_of(stream);
+    return CUSHIM_OK;
+}
+
+/* Touches none of the caller's streams, which may be gone. */
+static cushim_status return_to_driver(const char *call, cushim_pool *pool) {
+    cushim_status status = CUSHIM_OK;
+    if (pool->segment_count)
+        status = released(call, SLOT_cuCtxSynchronize, DRIVER(cuCtxSynchronize)());
+    for (size_t i = 0; i < pool->segment_count; i++)
+        keep_first(&status, RELEASE(call, cuMemFree_v2, pool->segments[i]->address));
+    if (pool->segment_count)
+        cushim_log(CUSHIM_LOG_MEMORY, "pool %p: gave back all %zu bytes", (void *)pool,
+                   pool->stats.reserved_bytes);
+    for (const pool_use *use = pool->uses_made; use; use = use->next_made)
+        if (use->event)
+            keep_first(&status, RELEASE(call, cuEventDestroy_v2, use->event));
+    if (pool->baton)
+        keep_first(&status, RELEASE(call, cuEventDestroy_v2, pool->baton));
+    if (pool->commons && pool->commons->key)
+        keep_first(&status, RELEASE(call, cuStreamDestroy_v2, stream_behind(pool->commons->key)));
+    keep_first(&status, cushim_home_close(call, &pool->home));
+    return status;
+}
+
+static void delete_pool(cushim_pool *pool) {
+    for (pool_use *use = pool->uses_made, *next; use; use = next) {
+        next = use->next_made;
+        free(use);
+    }
+    cushim_pool_delete_lanes(pool);
+    free(pool->segments);
+    pthread_cond_destroy(&pool->released);
+    pthread_mutex_destroy(&pool->mutex);
+    free(pool);
+}
+
+cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool_options *options) {
+    CLEAR_OUTPUT(out);
+    cushim_pool_options given;
+    TRY(cushim_struct_read(__func__, &given, options, SIZE_THROUGH(cushim_pool_options, segment_bytes),
+                           sizeof given));
+    REQUIRE(!given.limit_bytes || given.limit_bytes >= ALIGNMENT,
+            "`limit_bytes` is %zu, and the smallest block has %d", given.limit_bytes, ALIGNMENT);
+    REQUIRE(given.segment_bytes <= LARGEST_BLOCK, "`segment_bytes` is %zu; the limit is %zu",
+            given.segment_bytes, LARGEST_BLOCK);
+    cushim_pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
+        return out_of_host_memory(__func__);
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->released, NULL);
+    pool->pending_end = &pool->pending;
+    pool->limit = given.limit_bytes ? given.limit_bytes : SIZE_MAX;
+    if (!given.segment_bytes)
+        given.segment_bytes = pool->limit / 4 < DEFAULT_SEGMENT ? pool->limit / 4 : DEFAULT_SEGMENT;
+    pool->segment_limit = block_size_for(given.segment_bytes);
+
+    cushim_status status = cushim_home_open(__func__, &pool->home);
+    if (status == CUSHIM_OK && (status = equip(__func__, pool)) != CUSHIM_OK) {
+        char saved[ERROR_TEXT_SIZE];
+        cushim_error_save(saved);
+        return_to_driver(__func__, pool);
+        cushim_error_restore(saved);
+    }
+    if (status == CUSHIM_OK)
+        *out = pool;
+    else
+        delete_pool(pool);
+    return status;
+}
+
+cushim_status cushim_pool_destroy(cushim_pool *pool) {
+    if (!pool)
+        return CUSHIM_OK;
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    bool pushed;
+    cushim_status status = home_enter(__func__, &pool->home, &pushed);
+    if (home_is_gone(status)) {
+        cushim_error_restore(saved);
+        status = CUSHIM_OK;
+    } else {
+        keep_first(&status, return_to_driver(__func__, pool));
+    }
+    home_leave(pushed);
+    delete_pool(pool);
+    return status;
+}
+
+static cushim_status trim(const pool_request *request, size_t keep) {
+    if (request->pool->stats.reserved_bytes <= keep)
+        return CUSHIM_OK;
+    TRY(cushim_pool_gather(request));
+    return cushim_pool_shrink(request, keep, &(bool){0});
+}
+
+cushim_status cushim_pool_trim(cushim_pool *pool, size_t keep_bytes) {
+    REQUIRE_HANDLE(pool);
+    bool pushed;
+    cushim_status status = home_enter(__func__, &pool->home, &pushed);
+    if (status == CUSHIM_OK) {
+        pthread_mutex_lock(&pool->mutex);
+        status = trim(&(pool_request){__func__, pool, pool->commons}, keep_bytes);
+        pthread_mutex_unlock(&pool->mutex);
+    }
+    home_leave(pushed);
+    return status;
+}
+
+cushim_status cushim_pool_get_stats(cushim_pool *pool, cushim_pool_stats *out) {
+    TRY(cushim_struct_clear(__func__, out, SIZE_THROUGH(cushim_pool_stats, driver_events)));
+    REQUIRE_HANDLE(pool);
+    pthread_mutex_lock(&pool->mutex);
+    cushim_pool_stats stats = cushim_pool_count(pool);
+    pthread_mutex_unlock(&pool->mutex);
+    cushim_struct_write(out, &stats, sizeof stats);
+    return CUSHIM_OK;
+}

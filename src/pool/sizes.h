@@ -1,0 +1,14 @@
+/* The sizes of the pool's blocks. */
+#ifndef CUSHIM_SRC_POOL_SIZES_H
+#define CUSHIM_SRC_POOL_SIZES_H
+
+#include <stddef.h>
+
+enum { ALIGNMENT_BITS = 8, ALIGNMENT = 1 << ALIGNMENT_BITS, SIZE_BITS = 47 };
+#define LARGEST_BLOCK ((size_t)1 << SIZE_BITS)
+
+static inline size_t block_size_for(size_t bytes) {
+    return (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
+
+#endif

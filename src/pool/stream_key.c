@@ -1,0 +1,11 @@
+#include "stream_key.h"
+
+#include <stdatomic.h>
+
+stream_key cushim_thread_key(void) {
+    static _Atomic uint64_t threads_seen;
+    static _Thread_local stream_key key;
+    if (!key)
+        key = 2 * ++threads_seen + 1;
+    return key;
+}
