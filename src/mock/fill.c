@@ -10,6 +10,7 @@ typedef struct {
 
 static void run_fill(mock_op *op) {
     const fill_op *fill = (fill_op *)op;
+    mock_note_access(op, &fill->range, ACTION_WRITE);
     char *first = mock_op_open(op, &fill->range, USE_OVERWRITE);
     if (!first)
         return;
