@@ -1,1 +1,2 @@
-library_sources += files()
+library_sources += files('acquire.c', 'entries.c', 'holds.c', 'host.c', 'index.c', 'release.c', 'residency.c',
+  'table.c', 'timeline.c', 'transfer.c', 'waiting.c')

@@ -1,0 +1,272 @@
+/* Acquiring arrays on a stream. A set waits, holding nothing, until it can claim all its arrays; then it gets
+ * them room, then their contents, and only then are its holds granted. */
+#include "state.h"
+
+typedef struct {
+    table_call call;
+    cushim_memtable_use *uses;
+    size_t count;
+    stream_key key;
+    bool prefetch; /* on the stream of the uploads, and waiting for no hold */
+    timeline *line;
+    size_t claimed; /* of the uses */
+    size_t misses;
+} table_set;
+
+#define FOR_EACH_USE(use, set)                                                                               \
+    for (cushim_memtable_use *use = (set)->uses; use < (set)->uses + (set)->count; use++)
+
+static bool needs_upload(const cushim_memtable_use *use) {
+    return (use->access & CUSHIM_ACCESS_READ) && !use->entry->current && use->entry->bytes;
+}
+
+/* Of the arrays that need room, or of all. */
+static size_t bytes_of(const table_set *set, bool only_missing) {
+    size_t bytes = 0;
+    FOR_EACH_USE(use, set) {
+        if (!use->entry->counted && (!only_missing || needs_room(use->entry)))
+            bytes += charge_of(use->entry);
+        use->entry->counted = true;
+    }
+    FOR_EACH_USE(use, set) {
+        use->entry->counted = false;
+    }
+    return bytes;
+}
+
+/* Waits until nothing keeps the set from being claimed. A prefetch may give up instead. */
+static cushim_status await_turn(table_set *set, bool *admitted) {
+    for (size_t i = 0; i < set->count;) {
+        const table_entry *entry = set->uses[i].entry;
+        const table_hold *rival =
+            entry->holds ? cushim_hold_rival(&set->call, entry, set->uses[i].access, set->key) : NULL;
+        if (!rival && !entry->busy && !(needs_room(entry) && set->call.table->placing)) {
+            i++;
+            continue;
+        }
+        if (rival && set->prefetch)
+            return CUSHIM_OK;
+        TRY(cushim_table_await_entry(&set->call, entry, rival));
+        i = 0;
+    }
+    *admitted = true;
+    return CUSHIM_OK;
+}
+
+static cushim_status claim(table_set *set) {
+    cushim_memtable *table = set->call.table;
+    if (set->prefetch)
+        set->line = own_line(table, UPLOADS);
+    else
+        TRY(cushim_timeline_of(set->call.name, &table->lines, &set->line, &table->home, set->key));
+    set->misses = 0;
+    FOR_EACH_USE(use, set) {
+        TRY(cushim_hold_add(&set->call, use->entry, use->access, set->line));
+        set->claimed++;
+        set->misses += needs_room(use->entry) || needs_upload(use);
+    }
+    return CUSHIM_OK;
+}
+
+static void unclaim(table_set *set) {
+    for (size_t i = 0; i < set->claimed; i++) {
+        table_entry *entry = set->uses[i].entry;
+        cushim_hold_drop(entry, cushim_hold_find(&set->call, entry, set->key, false), 0);
+    }
+    set->claimed = 0;
+    cushim_table_wake(set->call.table);
+}
+
+static cushim_status place_each(table_set *set, bool *placed) {
+    FOR_EACH_USE(use, set) {
+        if (needs_room(use->entry))
+            TRY(cushim_entry_place(&set->call, use->entry));
+        if (needs_room(use->entry))
+            return CUSHIM_OK;
+    }
+    *placed = true;
+    return CUSHIM_OK;
+}
+
+static bool is_movable(const table_set *set, const table_entry *entry) {
+    for (const table_hold *hold = entry->holds; hold; hold = hold->next)
+        if (hold->line && (hold->granted || hold->thread != set->call.thread))
+            return false;
+    return entry->device && !entry->foreign;
+}
+
+/* The set's own arrays may be what splits the free memory. Evicts them, and has the pool make one hole for
+ * them all. */
+static cushim_status defragment(table_set *set) {
+    cushim_memtable *table = set->call.table;
+    FOR_EACH_USE(use, set) {
+        while (use->entry->busy)
+            cushim_table_sleep(table);
+        if (is_movable(set, use->entry))
+            TRY(cushim_entry_evict(&set->call, use->entry));
+    }
+    size_t bytes = bytes_of(set, true);
+    CUstream stream = own_stream(table, UPLOADS);
+    cushim_ptr hole;
+    pthread_mutex_unlock(&table->mutex);
+    if (cushim_pool_alloc(table->pool, &hole, bytes, stream) == CUSHIM_OK)
+        cushim_pool_free(table->pool, hole, stream);
+    pthread_mutex_lock(&table->mutex);
+    return CUSHIM_OK;
+}
+
+static cushim_status place(table_set *set, bool *placed) {
+    cushim_memtable *table = set->call.table;
+    *placed = bytes_of(set, true) == 0;
+    if (*placed || table->held_bytes > table->stats.budget_bytes)
+        return CUSHIM_OK;
+    table->placing = true;
+    cushim_status status = place_each(set, placed);
+    if (status == CUSHIM_OK && !*placed && set->count > 1 &&
+        !cushim_table_expects_release(&set->call, true) && (status = defragment(set)) == CUSHIM_OK)
+        status = place_each(set, placed);
+    table->placing = false;
+    cushim_table_wake(table);
+    return status;
+}
+
+/* Waits for a release since `releases` was read, or says why there is no room. */
+static cushim_status await_room(table_set *set, uint64_t releases) {
+    cushim_memtable *table = set->call.table;
+    size_t bytes = bytes_of(set, false);
+    size_t budget = table->stats.budget_bytes;
+    if (bytes > budget)
+        return cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, set->call.name,
+                           "a working set of %zu bytes exceeds the budget of %zu", bytes, budget);
+    if (set->prefetch)
+        return CUSHIM_OK;
+    while (cushim_table_has_time(&set->call)) {
+        if (table->releases != releases)
+            return CUSHIM_OK;
+        if (!cushim_table_expects_release(&set->call, true))
+            break;
+        cushim_table_await_release(&set->call);
+    }
+    cushim_status status = cushim_fail(
+        CUSHIM_ERROR_OUT_OF_MEMORY, set->call.name,
+        "no room for a working set of %zu bytes: arrays of %zu bytes are held, and the budget is %zu", bytes,
+        table->held_bytes, budget);
+    size_t available;
+    size_t total;
+    if (DRIVER(cuMemGetInfo_v2)(&available, &total) == CUDA_SUCCESS)
+        cushim_add_detail(status, "the device has %zu of %zu bytes free", available, total);
+    return table->held_bytes ? cushim_add_detail(status, "release some, or acquire them together") : status;
+}
+
+static cushim_status upload_each(table_set *set, bool under_pressure) {
+    table_helper helper = {0};
+    cushim_status status = CUSHIM_OK;
+    for (cushim_memtable_use *use = set->uses; use < set->uses + set->count && status == CUSHIM_OK; use++) {
+        while (use->entry->busy && needs_upload(use))
+            cushim_table_sleep(set->call.table);
+        if (!needs_upload(use))
+            continue;
+        if (under_pressure && !helper.entry)
+            cushim_helper_start(&helper, &set->call);
+        status = cushim_entry_upload(&set->call, use->entry);
+    }
+    cushim_helper_join(&helper);
+    return status;
+}
+
+/* Leaves the set claimed and loaded, or not claimed if it should try again. */
+__attribute__((noinline)) static cushim_status load(table_set *set) {
+    cushim_memtable *table = set->call.table;
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    uint64_t evictions = table->stats.evictions;
+    uint64_t releases = table->releases;
+    bool placed;
+    TRY(place(set, &placed));
+    if (placed) {
+        TRY(upload_each(set, table->stats.evictions != evictions));
+    } else {
+        unclaim(set);
+        TRY(await_room(set, releases));
+    }
+    cushim_error_restore(saved);
+    return CUSHIM_OK;
+}
+
+static cushim_status grant(table_set *set) {
+    FOR_EACH_USE(use, set) {
+        TRY(cushim_entry_follow(set->call.name, use->entry, set->line, use->access));
+    }
+    FOR_EACH_USE(use, set) {
+        table_entry *entry = use->entry;
+        (*cushim_hold_find(&set->call, entry, set->key, false))->granted = true;
+        if (use->access & CUSHIM_ACCESS_WRITE) {
+            entry->current = true;
+            entry->dirty = entry->host && entry->bytes;
+        }
+        use->ptr = entry->device;
+    }
+    set->claimed = 0;
+    cushim_memtable *table = set->call.table;
+    table->stats.hits += set->count - set->misses;
+    table->stats.misses += set->misses;
+    if (set->misses)
+        cushim_table_wake(table); /* Who has met our claims may now start to count the time. */
+    return CUSHIM_OK;
+}
+
+static cushim_status acquire_locked(table_set *set) {
+    do {
+        bool admitted = false;
+        TRY(await_turn(set, &admitted));
+        if (!admitted)
+            return CUSHIM_OK;
+        TRY(claim(set));
+        if (set->misses)
+            TRY(load(set));
+    } while (!set->claimed && !set->prefetch);
+    return set->prefetch ? CUSHIM_OK : grant(set);
+}
+
+static cushim_status acquire(const char *name, table_set *set) {
+    cushim_memtable *table = set->uses->entry->table;
+    cushim_status status = begin_call(&set->call, name, table);
+    if (set->prefetch)
+        set->key = own_line(table, UPLOADS)->key;
+    if (status == CUSHIM_OK)
+        status = acquire_locked(set);
+    if (set->claimed) {
+        unclaim(set);
+        table->releases++;
+    }
+    return end_call(&set->call, status);
+}
+
+cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *out, cushim_access access,
+                                      cushim_stream stream) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_HANDLE(entry);
+    REQUIRE_ACCESS(__func__, access);
+    cushim_memtable_use use = {entry, access, 0};
+    cushim_status status = acquire(__func__, &(table_set){.uses = &use, .count = 1, .key = key_of(stream)});
+    *out = use.ptr;
+    return status;
+}
+
+cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t count, cushim_stream stream) {
+    if (count == 0)
+        return CUSHIM_OK;
+    TRY(cushim_uses_check_count(__func__, uses, count));
+    for (size_t i = 0; i < count; i++)
+        uses[i].ptr = 0;
+    TRY(cushim_uses_check_entries(__func__, uses, count));
+    for (size_t i = 0; i < count; i++)
+        REQUIRE_ACCESS(__func__, uses[i].access);
+    return acquire(__func__, &(table_set){.uses = uses, .count = count, .key = key_of(stream)});
+}
+
+cushim_status cushim_memtable_prefetch(cushim_memtable_entry *entry) {
+    REQUIRE_HANDLE(entry);
+    cushim_memtable_use use = {entry, CUSHIM_ACCESS_READ, 0};
+    return acquire(__func__, &(table_set){.uses = &use, .count = 1, .prefetch = true});
+}

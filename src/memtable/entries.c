@@ -1,0 +1,101 @@
+/* Adding and removing arrays. */
+#include "state.h"
+
+#include <stdlib.h>
+
+static cushim_status add(const char *call, table_entry **out, table_entry given) {
+    REQUIRE_AS(call, given.bytes <= LARGEST_BLOCK, "`bytes` is %zu; the limit is %zu", given.bytes,
+               LARGEST_BLOCK);
+    REQUIRE_AS(
+        call, (uintptr_t)given.host <= UINTPTR_MAX - given.bytes && given.device <= UINTPTR_MAX - given.bytes,
+        "the array reaches beyond the address space");
+    table_entry *entry = malloc(sizeof *entry);
+    if (!entry)
+        return out_of_host_memory(call);
+    *entry = given;
+    cushim_memtable *table = entry->table;
+    cushim_status status = CUSHIM_OK;
+    pthread_mutex_lock(&table->mutex);
+    const table_entry *other = cushim_index_find(table->index, cushim_index_start(entry));
+    if (other && cushim_index_start(other) < cushim_index_end(entry)) {
+        status = cushim_fail(CUSHIM_ERROR_INVALID_VALUE, call,
+                             "the array at %p (%zu bytes) overlaps the one at %p (%zu bytes) in the table",
+                             (void *)cushim_index_start(entry), entry->bytes,
+                             (void *)cushim_index_start(other), other->bytes);
+        free(entry);
+    } else {
+        cushim_index_insert(&table->index, entry);
+        table->stats.arrays++;
+        *out = entry;
+    }
+    pthread_mutex_unlock(&table->mutex);
+    return status;
+}
+
+cushim_status cushim_memtable_add(cushim_memtable *table, cushim_memtable_entry **out, void *host,
+                                  size_t bytes) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_HANDLE(table);
+    REQUIRE(host || !bytes, "`host` is null");
+    return add(__func__, out, (table_entry){.table = table, .host = host, .bytes = bytes});
+}
+
+cushim_status cushim_memtable_add_foreign(cushim_memtable *table, cushim_memtable_entry **out, void *host,
+                                          cushim_ptr device, size_t bytes) {
+    CLEAR_OUTPUT(out);
+    REQUIRE_HANDLE(table);
+    REQUIRE(device || !bytes, "`device` is null");
+    return add(__func__, out,
+               (table_entry){.table = table,
+                             .host = host,
+                             .device = device,
+                             .bytes = bytes,
+                             .foreign = true,
+                             .current = true,
+                             .dirty = host && bytes});
+}
+
+/* Waits until the table is done with the caller's memory. */
+static cushim_status let_go(const table_call *call, table_entry *entry, bool write_back) {
+    TRY(cushim_entry_settle(call, entry, write_back));
+    for (mark point; entry->foreign && (point = cushim_entry_unreached(entry));)
+        TRY(cushim_table_await_mark(call, point));
+    return CUSHIM_OK;
+}
+
+/* `status`: the outcome of entering the context. */
+static cushim_status remove_locked(table_call *call, table_entry *entry, bool write_back,
+                                   cushim_status status) {
+    /* No stream has this key, so the caller's holds on the host are rivals too. */
+    const stream_key nowhere = (uintptr_t)CUSHIM_STREAM_PER_THREAD;
+    for (const table_hold *rival; (rival = cushim_hold_rival(call, entry, CUSHIM_ACCESS_WRITE, nowhere));)
+        TRY(cushim_table_await_entry(call, entry, rival));
+    if (status == CUSHIM_OK) {
+        TRY(cushim_hold_add(call, entry, CUSHIM_ACCESS_WRITE, NULL));
+        status = let_go(call, entry, write_back);
+        cushim_hold_drop(entry, &entry->holds, 0);
+        cushim_table_wake(call->table);
+    }
+    /* A dead context touches no memory, so it is in the way only of fetching the data. */
+    if (status != CUSHIM_OK && (!cushim_status_is_context_dead(status) || (write_back && is_behind(entry))))
+        return status;
+    while (entry->busy)
+        cushim_table_sleep(call->table);
+    cushim_index_remove(&call->table->index, entry);
+    call->table->stats.arrays--;
+    cushim_entry_retire(entry, status == CUSHIM_OK);
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_memtable_remove(cushim_memtable_entry *entry, bool write_back) {
+    if (!entry)
+        return CUSHIM_OK;
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    table_call call;
+    cushim_status status = begin_call(&call, __func__, entry->table);
+    status = end_call(&call, remove_locked(&call, entry, write_back, status));
+    if (status == CUSHIM_OK)
+        cushim_error_restore(saved);
+    return status;
+}

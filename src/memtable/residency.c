@@ -1,0 +1,146 @@
+/* Giving arrays device memory, and taking it away. The pool sees one stream, that of the uploads, which waits
+ * for all work on a block before the block is freed. */
+#include "settings.h"
+#include "state.h"
+
+#include <stdlib.h>
+
+static void log_memory(const table_entry *entry, const char *what) {
+    cushim_log(CUSHIM_LOG_MEMORY, "table %p: %s %zu bytes at 0x%llx for the array at %p",
+               (void *)entry->table, what, entry->bytes, entry->device, entry->host);
+}
+
+void cushim_entry_delete(table_entry *entry) {
+    if (entry->device && !entry->foreign)
+        log_memory(entry, "freed");
+    cushim_entry_forget_reads(entry);
+    free(entry);
+}
+
+/* A block that is freed on its own stream needs no driver, and cannot fail. */
+static void free_block(const table_entry *entry) {
+    cushim_pool_free(entry->table->pool, entry->device, own_stream(entry->table, UPLOADS));
+}
+
+static void delete_retired(table_entry *entry) {
+    list_remove(&entry->link);
+    entry->table->retired_bytes -= charge_of(entry);
+    free_block(entry);
+    cushim_entry_delete(entry);
+}
+
+static void reap(cushim_memtable *table) {
+    for (table_entry *entry = list_first(&table->retired), *next; entry; entry = next) {
+        for (mark point; (point = cushim_entry_unreached(entry));)
+            if (!cushim_mark_poll(&table->lines, point))
+                return;
+        next = list_after(&table->retired, &entry->link);
+        delete_retired(entry);
+    }
+}
+
+/* Freeing the block at once would make every later upload wait for the work on it. */
+void cushim_entry_retire(table_entry *entry, bool context_alive) {
+    cushim_memtable *table = entry->table;
+    if (!entry->device || entry->foreign) {
+        cushim_entry_delete(entry);
+        return;
+    }
+    table->stats.resident_bytes -= charge_of(entry);
+    table->retired_bytes += charge_of(entry);
+    list_remove(&entry->link);
+    list_append(&table->retired, &entry->link);
+    if (context_alive)
+        reap(table);
+}
+
+cushim_status cushim_entry_evict(const table_call *call, table_entry *entry) {
+    cushim_memtable *table = call->table;
+    bool dirty = entry->dirty;
+    if (dirty)
+        TRY(cushim_entry_write_back(call, entry, EVICTIONS));
+    TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+    log_memory(entry, dirty ? "wrote back and evicted" : "evicted");
+    free_block(entry);
+    if (!entry->stream_holds)
+        list_remove(&entry->link);
+    entry->device = 0;
+    entry->current = false;
+    entry->written = 0;
+    cushim_entry_forget_reads(entry);
+    table->stats.resident_bytes -= charge_of(entry);
+    table->stats.evictions++;
+    return CUSHIM_OK;
+}
+
+static bool has_victim(const cushim_memtable *table) {
+    return list_first(&table->retired) || list_first(&table->idle);
+}
+
+/* One step towards more room. */
+static cushim_status evict_oldest(const table_call *call) {
+    cushim_memtable *table = call->table;
+    table_entry *entry = list_first(&table->retired);
+    if (entry) {
+        TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+        delete_retired(entry);
+        return CUSHIM_OK;
+    }
+    entry = list_first(&table->idle);
+    if (entry->busy) {
+        cushim_table_sleep(table);
+        return CUSHIM_OK;
+    }
+    cushim_status status = cushim_entry_evict(call, entry);
+    if (status != CUSHIM_OK) {
+        /* An array that cannot be written back must not stop all later evictions. */
+        list_remove(&entry->link);
+        list_append(&table->idle, &entry->link);
+    }
+    return status;
+}
+
+cushim_status cushim_table_evict_down_to(const table_call *call, size_t keep) {
+    cushim_memtable *table = call->table;
+    reap(table);
+    while (table->stats.resident_bytes + table->retired_bytes > keep && has_victim(table))
+        TRY(evict_oldest(call));
+    return CUSHIM_OK;
+}
+
+/* Gives null if there is no room. The pool may have to give segments back, which waits for the device. */
+static cushim_status allocate(const table_call *call, cushim_ptr *out, size_t bytes) {
+    cushim_memtable *table = call->table;
+    CUstream stream = own_stream(table, UPLOADS);
+    pthread_mutex_unlock(&table->mutex);
+    cushim_status status = cushim_pool_alloc(table->pool, out, bytes, stream);
+    pthread_mutex_lock(&table->mutex);
+    if (status == CUSHIM_OK || status == CUSHIM_ERROR_OUT_OF_MEMORY)
+        return CUSHIM_OK;
+    return cushim_fail(status, call->name, "%s", cushim_last_error());
+}
+
+cushim_status cushim_entry_place(const table_call *call, table_entry *entry) {
+    cushim_memtable *table = call->table;
+    TRY(cushim_table_evict_down_to(call, table->stats.budget_bytes - charge_of(entry)));
+    cushim_ptr device;
+    TRY(allocate(call, &device, entry->bytes));
+    /* The budget has room, but not in one piece, or the device has less than the budget. */
+    while (!device && has_victim(table)) {
+        TRY(evict_oldest(call));
+        TRY(allocate(call, &device, entry->bytes));
+    }
+    if (!device)
+        return CUSHIM_OK;
+    entry->device = device;
+    cushim_status status = cushim_timeline_record(call->name, own_line(table, UPLOADS), &entry->written,
+                                                  own_stream(table, UPLOADS));
+    if (status != CUSHIM_OK) {
+        free_block(entry);
+        entry->device = 0;
+        return status;
+    }
+    table->stats.resident_bytes += charge_of(entry);
+    log_memory(entry, "allocated");
+    return CUSHIM_OK;
+}

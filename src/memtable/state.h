@@ -1,0 +1,210 @@
+/* What the table's files share. One mutex guards it all. It is let go for every copy and every wait, so a
+ * function that "may wait" finds the table changed. Functions are called with it held, and with the table's
+ * context current. */
+#ifndef CUSHIM_SRC_MEMTABLE_STATE_H
+#define CUSHIM_SRC_MEMTABLE_STATE_H
+
+#include "list.h"
+#include "pool/sizes.h"
+#include "timeline.h"
+
+#include <cushim/memtable.h>
+#include <cushim/pool.h>
+
+#include <pthread.h>
+
+typedef cushim_memtable_entry table_entry;
+
+/* One acquire that was not yet released. A reader's record may live on to keep its mark. */
+typedef struct table_hold {
+    list_link link;          /* among all the table's */
+    struct table_hold *next; /* of the entry's, or of the spare ones */
+    timeline *line;          /* null on the host */
+    stream_key thread;
+    cushim_access access;
+    bool granted; /* its acquire has returned */
+    union {
+        struct table_hold *next_chosen; /* during a release */
+        mark read;                      /* after it */
+    };
+} table_hold;
+
+struct cushim_memtable_entry {
+    list_link link; /* in `idle` or `retired`, if resident, not foreign, and on no stream held */
+    cushim_memtable *table;
+    cushim_ptr device; /* null if not resident */
+    table_hold *holds;
+    size_t bytes;
+    uint32_t stream_holds; /* these keep it resident */
+    bool current;          /* the device copy has the array's contents, once `written` is reached */
+    bool dirty;            /* and the host does not */
+    bool busy;             /* a thread is copying it outside the mutex */
+    bool foreign;
+    bool counted; /* for adding up a set in which entries repeat */
+
+    mark written;           /* the end of the last write to the device copy, or to its memory before that */
+    mark read;              /* the end of a read since then */
+    table_hold *more_reads; /* those of other streams */
+    mark transferred;       /* the end of the last copy to or from the host */
+
+    void *host;
+    table_entry *children[2]; /* in the index */
+};
+
+typedef struct table_waiter table_waiter;
+
+struct cushim_memtable {
+    pthread_mutex_t mutex;
+    context_home home;
+    timelines lines;
+    cushim_pool *pool;
+    cushim_copier *copier;
+    unsigned wait_milliseconds;
+
+    table_entry *index;
+    list_link idle;    /* the least recently used first */
+    list_link retired; /* removed, but work may still use their memory */
+    size_t retired_bytes;
+    size_t held_bytes;
+
+    list_link holds;
+    table_hold *spare_holds;
+    bool placing;      /* a thread is making room; with two, each could use up half of what one needs */
+    uint64_t releases; /* changes when there may be more room */
+
+    pthread_cond_t changed;
+    unsigned sleepers;
+    table_waiter *waiters; /* the sleepers that need another thread to release something */
+    cushim_memtable_stats stats;
+};
+
+/* A public call. */
+typedef struct {
+    const char *name;
+    cushim_memtable *table;
+    stream_key thread;
+    uint64_t deadline; /* of its waits for holds; 0 before the first */
+    bool pushed;
+} table_call;
+
+/* Enters the context and takes the mutex. The mutex is taken also on failure: always pair with end_call(). */
+static inline cushim_status begin_call(table_call *call, const char *name, cushim_memtable *table) {
+    *call = (table_call){.name = name, .table = table, .thread = cushim_thread_key()};
+    cushim_status status = home_enter(name, &table->home, &call->pushed);
+    pthread_mutex_lock(&table->mutex);
+    return status;
+}
+
+static inline cushim_status end_call(const table_call *call, cushim_status status) {
+    pthread_mutex_unlock(&call->table->mutex);
+    home_leave(call->pushed);
+    return status;
+}
+
+/* What it takes of the budget. */
+static inline size_t charge_of(const table_entry *entry) {
+    return entry->foreign ? 0 : block_size_for(entry->bytes);
+}
+
+static inline bool needs_room(const table_entry *entry) {
+    return !entry->device && entry->bytes;
+}
+
+/* Whether the host array may lack changes that were made on the device. */
+static inline bool is_behind(const table_entry *entry) {
+    return entry->dirty ||
+           (index_of(entry->transferred) != UPLOADS && !is_reached(&entry->table->lines, entry->transferred));
+}
+
+static inline timeline *own_line(const cushim_memtable *table, int which) {
+    return table->lines.all[which];
+}
+
+static inline CUstream own_stream(const cushim_memtable *table, int which) {
+    return stream_behind(own_line(table, which)->key);
+}
+
+#define REQUIRE_ACCESS(call, access)                                                                         \
+    REQUIRE_AS(call, (unsigned)(access)-1 < CUSHIM_ACCESS_READ_WRITE,                                        \
+               "`access` is %d, which is no cushim_access", (int)(access))
+
+/* index.c: the entries by address. None of this needs the context. */
+
+uintptr_t cushim_index_start(const table_entry *entry);
+uintptr_t cushim_index_end(const table_entry *entry);
+/* The first entry that ends after `address`, or null. */
+table_entry *cushim_index_find(table_entry *root, uintptr_t address);
+void cushim_index_insert(table_entry **root, table_entry *entry);
+void cushim_index_remove(table_entry **root, table_entry *entry);
+
+/* waiting.c */
+
+void cushim_table_wake(cushim_memtable *table);
+/* Sleeps until the next change. For what ends by itself: a copy, or another thread's turn at making room. */
+void cushim_table_sleep(cushim_memtable *table);
+/* Whether another thread has a hold, or with `on_stream` one on a stream, and is free to release it. */
+bool cushim_table_expects_release(const table_call *call, bool on_stream);
+/* Whether the call may wait any longer for releases. The first time starts its clock. */
+bool cushim_table_has_time(table_call *call);
+/* Sleeps until the next change, or until that time is up. */
+void cushim_table_await_release(const table_call *call);
+/* Waits once for what keeps the entry from being held: `rival`, or else a copy. */
+cushim_status cushim_table_await_entry(table_call *call, const table_entry *entry, const table_hold *rival);
+/* Waits on the host. */
+cushim_status cushim_table_await_mark(const table_call *call, mark point);
+
+/* holds.c */
+
+/* A hold that forbids this one, or null. `key` is 0 for the host. */
+const table_hold *cushim_hold_rival(const table_call *call, const table_entry *entry, cushim_access access,
+                                    stream_key key);
+cushim_status cushim_hold_add(const table_call *call, table_entry *entry, cushim_access access,
+                              timeline *line);
+/* The link to the hold that a release ends, or null. With `granted` false, to the one that this call added.
+ */
+table_hold **cushim_hold_find(const table_call *call, table_entry *entry, stream_key key, bool granted);
+/* `end`: the point at which its work ends; 0 if it had none. The caller wakes the sleepers. */
+void cushim_hold_drop(table_entry *entry, table_hold **link, mark end);
+/* Orders a stream behind the uses of the device copy that the access conflicts with. */
+cushim_status cushim_entry_follow(const char *call, table_entry *entry, timeline *line, cushim_access access);
+/* Some point of the device copy's uses that is not known to be reached, or 0. */
+mark cushim_entry_unreached(const table_entry *entry);
+void cushim_entry_forget_reads(table_entry *entry);
+
+/* transfer.c. These may wait, and the entry is busy meanwhile. */
+
+cushim_status cushim_entry_upload(const table_call *call, table_entry *entry);
+cushim_status cushim_entry_write_back(const table_call *call, table_entry *entry, int which_stream);
+
+/* A write-back on a second thread. */
+typedef struct {
+    const table_call *call;
+    table_entry *entry; /* null if none was started */
+    pthread_t thread;
+} table_helper;
+void cushim_helper_start(table_helper *helper, const table_call *call);
+void cushim_helper_join(table_helper *helper);
+
+/* residency.c. These may wait, and need the turn that `placing` stands for, except the last two. */
+
+/* Gives an entry device memory, if evicting idle arrays can. */
+cushim_status cushim_entry_place(const table_call *call, table_entry *entry);
+/* Evicts an entry that is not busy, and has no granted hold on a stream. */
+cushim_status cushim_entry_evict(const table_call *call, table_entry *entry);
+/* Evicts idle arrays and frees retired ones, down to `keep` bytes. */
+cushim_status cushim_table_evict_down_to(const table_call *call, size_t keep);
+/* Frees an entry that has left the index, as soon as no work uses it. */
+void cushim_entry_retire(table_entry *entry, bool context_alive);
+void cushim_entry_delete(table_entry *entry);
+
+/* release.c */
+
+cushim_status cushim_uses_check_count(const char *call, const cushim_memtable_use *uses, size_t count);
+cushim_status cushim_uses_check_entries(const char *call, const cushim_memtable_use *uses, size_t count);
+
+/* host.c. These may wait. */
+
+/* Waits until no transfer uses the host array, and with `fetch` until it is up to date. */
+cushim_status cushim_entry_settle(const table_call *call, table_entry *entry, bool fetch);
+
+#endif

@@ -1,0 +1,183 @@
+/* Creating and destroying a table, and what concerns it as a whole. */
+#include "state.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_WAIT_MILLISECONDS = 10000 };
+
+static cushim_status equip(const char *call, cushim_memtable *table, const cushim_memtable_options *options) {
+    size_t budget = options->budget_bytes;
+    if (!budget) {
+        /* The rest is for the kernels' code and stacks, and the program's own memory. */
+        size_t available;
+        TRY(CALL(call, cuMemGetInfo_v2, &available, &budget));
+        budget -= budget / 16;
+    }
+    table->stats.budget_bytes = budget;
+    TRY(cushim_timelines_open(call, &table->lines));
+    /* With large segments, arrays of mixed sizes seldom need the driver, whose free stops the whole device.
+     */
+    size_t segment = budget / 4 < LARGEST_BLOCK ? budget / 4 : LARGEST_BLOCK;
+    cushim_pool_options pool = CUSHIM_POOL_OPTIONS(.limit_bytes = budget, .segment_bytes = segment);
+    cushim_status status = cushim_pool_create(&table->pool, &pool);
+    if (status == CUSHIM_OK)
+        status = cushim_copier_create(&table->copier, options->copier);
+    return status == CUSHIM_OK ? status : cushim_fail(status, call, "%s", cushim_last_error());
+}
+
+static void delete_entries(cushim_memtable *table) {
+    for (table_hold *hold = list_first(&table->holds), *next; hold; hold = next) {
+        next = list_after(&table->holds, &hold->link);
+        free(hold);
+    }
+    while (table->index) {
+        table_entry *entry = table->index;
+        cushim_index_remove(&table->index, entry);
+        cushim_entry_delete(entry);
+    }
+    for (table_entry *entry = list_first(&table->retired), *next; entry; entry = next) {
+        next = list_after(&table->retired, &entry->link);
+        cushim_entry_delete(entry);
+    }
+    for (table_hold *hold = table->spare_holds, *next; hold; hold = next) {
+        next = hold->next;
+        free(hold);
+    }
+}
+
+/* The data is safe or beyond saving by now, so a failure to give something back is not reported: it would
+ * leave the caller in doubt whether the table remains. */
+static void delete_table(const char *call, cushim_memtable *table, bool alive) {
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    delete_entries(table);
+    cushim_copier_destroy(table->copier);
+    cushim_pool_destroy(table->pool);
+    cushim_timelines_close(&table->lines, alive);
+    if (alive)
+        cushim_home_close(call, &table->home);
+    pthread_cond_destroy(&table->changed);
+    pthread_mutex_destroy(&table->mutex);
+    free(table);
+    cushim_error_restore(saved);
+}
+
+static cushim_memtable *new_table(const cushim_memtable_options *options) {
+    cushim_memtable *table = calloc(1, sizeof *table);
+    if (!table)
+        return NULL;
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&table->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_mutex_init(&table->mutex, NULL);
+    list_init(&table->idle);
+    list_init(&table->retired);
+    list_init(&table->holds);
+    table->wait_milliseconds =
+        options->wait_milliseconds ? options->wait_milliseconds : DEFAULT_WAIT_MILLISECONDS;
+    return table;
+}
+
+cushim_status cushim_memtable_create(cushim_memtable **out, const cushim_memtable_options *options) {
+    CLEAR_OUTPUT(out);
+    cushim_memtable_options given;
+    TRY(cushim_struct_read(__func__, &given, options,
+                           SIZE_THROUGH(cushim_memtable_options, wait_milliseconds), sizeof given));
+    REQUIRE(!given.budget_bytes || given.budget_bytes >= ALIGNMENT,
+            "`budget_bytes` is %zu, and the smallest array takes %d", given.budget_bytes, ALIGNMENT);
+    cushim_memtable *table = new_table(&given);
+    if (!table)
+        return out_of_host_memory(__func__);
+    cushim_status status = cushim_home_open(__func__, &table->home);
+    bool opened = status == CUSHIM_OK;
+    if (opened)
+        status = equip(__func__, table, &given);
+    if (status == CUSHIM_OK)
+        *out = table;
+    else
+        delete_table(__func__, table, opened);
+    return status;
+}
+
+#define FOR_EACH_ENTRY(entry, table)                                                                         \
+    for (table_entry *entry = cushim_index_find((table)->index, 0); entry;                                   \
+         entry = cushim_index_find((table)->index, cushim_index_end(entry)))
+
+/* Waiting for the whole context covers the holds that were never released, whose streams may be gone. */
+static cushim_status save_all(const table_call *call) {
+    TRY(checked(call->name, SLOT_cuCtxSynchronize, DRIVER(cuCtxSynchronize)()));
+    FOR_EACH_ENTRY(entry, call->table) {
+        cushim_status status = cushim_entry_settle(call, entry, true);
+        /* If the table remains, a writer may go on. */
+        for (const table_hold *hold = entry->holds; hold; hold = hold->next)
+            entry->dirty |= hold->line && (hold->access & CUSHIM_ACCESS_WRITE) && entry->host && entry->bytes;
+        TRY(status);
+    }
+    return CUSHIM_OK;
+}
+
+cushim_status cushim_memtable_destroy(cushim_memtable *table) {
+    if (!table)
+        return CUSHIM_OK;
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    table_call call;
+    cushim_status status = begin_call(&call, __func__, table);
+    bool alive = !home_is_gone(status);
+    if (status == CUSHIM_OK)
+        status = save_all(&call);
+    if (status != CUSHIM_OK && !cushim_status_is_context_dead(status))
+        return end_call(&call, status);
+
+    size_t lost = 0;
+    if (status != CUSHIM_OK)
+        FOR_EACH_ENTRY(entry, table) {
+            lost += is_behind(entry);
+        }
+    if (lost)
+        cushim_add_detail(status, "the changes to %zu arrays may not have reached the host", lost);
+    else
+        cushim_error_restore(saved);
+    pthread_mutex_unlock(&table->mutex);
+    delete_table(__func__, table, alive);
+    home_leave(call.pushed);
+    return lost ? status : CUSHIM_OK;
+}
+
+static cushim_status reclaim(const table_call *call, size_t keep) {
+    cushim_memtable *table = call->table;
+    while (table->placing)
+        cushim_table_sleep(table);
+    table->placing = true;
+    cushim_status status = cushim_table_evict_down_to(call, keep);
+    table->placing = false;
+    cushim_table_wake(table);
+    TRY(status);
+    pthread_mutex_unlock(&table->mutex);
+    status = cushim_pool_trim(table->pool, 0);
+    pthread_mutex_lock(&table->mutex);
+    return status == CUSHIM_OK ? status : cushim_fail(status, call->name, "%s", cushim_last_error());
+}
+
+cushim_status cushim_memtable_reclaim(cushim_memtable *table, size_t keep_bytes) {
+    REQUIRE_HANDLE(table);
+    table_call call;
+    cushim_status status = begin_call(&call, __func__, table);
+    return end_call(&call, status == CUSHIM_OK ? reclaim(&call, keep_bytes) : status);
+}
+
+cushim_status cushim_memtable_get_stats(cushim_memtable *table, cushim_memtable_stats *out) {
+    TRY(cushim_struct_clear(__func__, out, SIZE_THROUGH(cushim_memtable_stats, written_back_bytes)));
+    REQUIRE_HANDLE(table);
+    cushim_pool_stats pool = CUSHIM_POOL_STATS();
+    TRY(cushim_pool_get_stats(table->pool, &pool));
+    pthread_mutex_lock(&table->mutex);
+    cushim_memtable_stats stats = table->stats;
+    pthread_mutex_unlock(&table->mutex);
+    stats.reserved_bytes = pool.reserved_bytes;
+    stats.peak_bytes = pool.peak_bytes;
+    cushim_struct_write(out, &stats, sizeof stats);
+    return CUSHIM_OK;
+}

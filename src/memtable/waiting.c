@@ -1,0 +1,96 @@
+/* Waiting for other threads and for the GPU, and noticing a wait that could never end. */
+#include "state.h"
+#include "system.h"
+
+#include <time.h>
+
+struct table_waiter {
+    stream_key thread;
+    table_waiter *next;
+};
+
+void cushim_table_wake(cushim_memtable *table) {
+    if (!table->sleepers)
+        return;
+    /* A woken thread counts as free to go on, until it finds otherwise and signs in again. */
+    table->waiters = NULL;
+    pthread_cond_broadcast(&table->changed);
+}
+
+void cushim_table_sleep(cushim_memtable *table) {
+    table->sleepers++;
+    pthread_cond_wait(&table->changed, &table->mutex);
+    table->sleepers--;
+}
+
+static table_waiter **link_to_waiter(cushim_memtable *table, stream_key thread) {
+    table_waiter **link = &table->waiters;
+    while (*link && (*link)->thread != thread)
+        link = &(*link)->next;
+    return link;
+}
+
+bool cushim_table_expects_release(const table_call *call, bool on_stream) {
+    const list_link *holds = &call->table->holds;
+    for (const table_hold *hold = list_first(holds); hold; hold = list_after(holds, &hold->link))
+        if ((hold->line || !on_stream) && hold->thread != call->thread &&
+            !*link_to_waiter(call->table, hold->thread))
+            return true;
+    return false;
+}
+
+bool cushim_table_has_time(table_call *call) {
+    uint64_t now = cushim_system_nanoseconds();
+    if (!call->deadline)
+        call->deadline = now + (uint64_t)call->table->wait_milliseconds * 1000000;
+    return now < call->deadline;
+}
+
+void cushim_table_await_release(const table_call *call) {
+    enum { SECOND = 1000000000 };
+    cushim_memtable *table = call->table;
+    table_waiter waiter = {call->thread, table->waiters};
+    table->waiters = &waiter;
+    table->sleepers++;
+    pthread_cond_timedwait(
+        &table->changed, &table->mutex,
+        &(struct timespec){(time_t)(call->deadline / SECOND), (long)(call->deadline % SECOND)});
+    table->sleepers--;
+    table_waiter **link = link_to_waiter(table, call->thread);
+    if (*link)
+        *link = waiter.next;
+}
+
+cushim_status cushim_table_await_entry(table_call *call, const table_entry *entry, const table_hold *rival) {
+    if (!rival || !rival->granted) {
+        cushim_table_sleep(call->table);
+        return CUSHIM_OK;
+    }
+    bool own = rival->thread == call->thread;
+    bool hopeless = own || !cushim_table_expects_release(call, false);
+    if (!hopeless && cushim_table_has_time(call)) {
+        cushim_table_await_release(call);
+        return CUSHIM_OK;
+    }
+    cushim_status status = cushim_fail(hopeless ? CUSHIM_ERROR_NOT_PERMITTED : CUSHIM_ERROR_TIMEOUT,
+                                       call->name, "%s thread holds the array at %p for %s on %s",
+                                       own ? "this" : "another", (void *)cushim_index_start(entry),
+                                       rival->access & CUSHIM_ACCESS_WRITE ? "writing" : "reading",
+                                       rival->line ? "a stream" : "the host");
+    if (own)
+        return cushim_add_detail(status, "release it first");
+    if (hopeless)
+        return cushim_add_detail(status, "waiting would deadlock: acquire the arrays together");
+    return cushim_add_detail(status, "it was not released within %u ms", call->table->wait_milliseconds);
+}
+
+cushim_status cushim_table_await_mark(const table_call *call, mark point) {
+    cushim_memtable *table = call->table;
+    CUevent event = cushim_mark_event(&table->lines, point);
+    pthread_mutex_unlock(&table->mutex);
+    cushim_status status = CALL(call->name, cuEventSynchronize, event);
+    pthread_mutex_lock(&table->mutex);
+    if (status == CUSHIM_OK)
+        cushim_mark_set_reached(&table->lines, point);
+    return status;
+}
