@@ -15,4 +15,15 @@ static void histogram(const cushim_mock_launch *launch) {
         counts[bytes[i]]++;
 }
 
-const cushim_mock_kernel cushim_mock_kernels[] = {{.name = "histogram", .run = histogram}, {0}};
+static void advance(const cushim_mock_launch *launch) {
+    uint32_t length = CUSHIM_MOCK_ARGUMENT(uint32_t, launch, 1);
+    unsigned char *bytes = cushim_mock_write(launch, CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 0), length);
+    for (uint32_t i = 0; i < length; i++)
+        bytes[i] = (unsigned char)(5 * bytes[i] + 1);
+}
+
+const cushim_mock_kernel cushim_mock_kernels[] = {
+    {.name = "histogram", .run = histogram},
+    {.name = "advance", .run = advance},
+    {0},
+};

@@ -54,7 +54,7 @@ static void touch_each(void *user, long count) {
     for (long i = 0; i < count; i++) {
         cushim_memtable_entry *entry = a->entries[a->at];
         a->at = a->at + 1 < a->count ? a->at + 1 : 0;
-        failed |= cushim_memtable_acquire(entry, &(cushim_ptr){0}, CUSHIM_ACCESS_READ_WRITE, a->stream);
+        failed |= cushim_memtable_acquire(entry, &(cushim_ptr){0}, CUSHIM_ACCESS_READ, a->stream);
         failed |= cushim_memtable_release(entry, a->stream);
     }
     bench_check(failed | cushim_stream_synchronize(a->stream));

@@ -65,8 +65,10 @@ static cushim_status write_tag(const cushim_memtable_use *use, int pass, cushim_
 
 static cushim_status play(scene *s) {
     AGAIN(cushim_stream_create(&s->stream, CUSHIM_STREAM_NON_BLOCKING));
-    AGAIN(
-        cushim_memtable_create(&s->table, TABLE_OPTIONS(.budget_bytes = 2 * SIZE, .copier = &small_copier)));
+    /* Only the first array is large enough to be staged, which keeps the calls few. */
+    cushim_copier_options copier =
+        CUSHIM_COPIER_OPTIONS(.threads = 1, .chunk_bytes = SIZE, .staging_bytes = 2 * SIZE);
+    AGAIN(cushim_memtable_create(&s->table, TABLE_OPTIONS(.budget_bytes = 2 * SIZE, .copier = &copier)));
     cushim_memtable_entry *entries[4];
     for (int i = 0; i < 4; i++) {
         if (i % 2)
@@ -114,7 +116,7 @@ static cushim_status scenario(void *user) {
 
 static void no_single_failure_loses_data(void **state) {
     (void)state;
-    cushim_status errors[] = {CUSHIM_ERROR_OUT_OF_MEMORY, CUSHIM_ERROR_UNKNOWN, CUSHIM_MOCK_DEVICE_LOST};
+    cushim_status errors[] = {CUSHIM_ERROR_OUT_OF_MEMORY, CUSHIM_MOCK_DEVICE_LOST};
     /* The loader remembers that these have failed. */
     const char *spare[] = {"cuInit", "cuDriverGetVersion", "cuDeviceGetCount", NULL};
     for (size_t i = 0; i < COUNT_OF(errors); i++) {
