@@ -20,16 +20,10 @@ static char *map_staging(size_t bytes) {
     if (before)
         munmap(mapped, before);
     munmap(memory + bytes, HUGE_PAGE - before);
-    if (HUGE_STAGING)
-        madvise(memory, bytes, MADV_HUGEPAGE);
+    madvise(memory, bytes, MADV_HUGEPAGE);
     /* A fork would copy it, or on an old kernel part us from the pages that the device sees. */
     madvise(memory, bytes, MADV_DONTFORK);
     return memory;
-}
-
-static void keep_first(outcome *first, outcome next) {
-    if (first->result == CUDA_SUCCESS)
-        *first = next;
 }
 
 static outcome unpin(const lane_set *set, lane *ring) {
@@ -37,9 +31,8 @@ static outcome unpin(const lane_set *set, lane *ring) {
     for (size_t i = 0; i < set->slot_count && ring->slots[i].moved; i++)
         keep_first(&first, ATTEMPT(cuEventDestroy_v2, ring->slots[i].moved));
     outcome unregistered = ATTEMPT(cuMemHostUnregister, ring->memory);
-    /* A working driver that still holds the range would mistake the next memory at this address for it. */
-    if (unregistered.result == CUDA_SUCCESS ||
-        cushim_status_is_context_dead((cushim_status)unregistered.result))
+    /* A driver that still holds the range would mistake the next memory at this address for it. */
+    if (unregistered.result == CUDA_SUCCESS)
         munmap(ring->memory, lane_bytes(set));
     keep_first(&first, unregistered);
     return first;
@@ -73,7 +66,7 @@ bool cushim_lanes_open(lane_set *set, size_t staging_bytes, size_t chunk_bytes) 
 /* Another lane is pinned once the copies that went without one would have paid for it. */
 static lane *grow(lane_set *set, size_t bytes) {
     enum { BYTES_TO_PAY_PER_PINNED = 2 };
-    if ((set->missed_bytes += bytes) < BYTES_TO_PAY_PER_PINNED * lane_bytes(set) ||
+    if (atomic_fetch_add(&set->missed_bytes, bytes) + bytes < BYTES_TO_PAY_PER_PINNED * lane_bytes(set) ||
         atomic_exchange(&set->growing, true))
         return NULL;
     if (set->count == set->limit || !pin(set, &set->lanes[set->count]))

@@ -6,6 +6,7 @@
 typedef struct job {
     const transfer *copy;
     chunking cut;
+    size_t slot_offset;
     size_t piece_bytes;
     size_t pieces_per_chunk;
     uint64_t first_piece;
@@ -14,7 +15,7 @@ typedef struct job {
 } job;
 
 static char *slot_memory(const lane_set *set, const lane *ring, size_t chunk) {
-    return ring->memory + chunk % set->slot_count * set->slot_bytes;
+    return ring->memory + chunk % set->slot_count * set->slot_bytes + ring->job->slot_offset;
 }
 
 static lane_slot *slot_for(const lane_set *set, lane *ring, size_t chunk) {
@@ -51,22 +52,30 @@ bool cushim_pipeline_work(void *copier) {
 
 void cushim_pipeline_prepare(cushim_copier *copier, const transfer *copy) {
     size_t share = least_of(BYTES_PER_WORKER, copier->staging.slot_bytes);
-    cushim_workers_rouse(&copier->workers, (int)least_of(bytes_of(copy) / share, WORKER_LIMIT));
+    size_t most = copy->upload ? WORKER_LIMIT : DOWNLOAD_THREADS;
+    cushim_workers_rouse(&copier->workers, (int)least_of(bytes_of(copy) / share, most));
 }
 
-static job plan(const cushim_copier *copier, const lane *ring, const transfer *copy) {
+static job plan(const cushim_copier *copier, lane *ring, const transfer *copy) {
     enum { ALIGNMENT = 4096, LEAST_PIECES = 2 };
     size_t bytes = bytes_of(copy);
-    /* Nothing overlaps the first trip or the last, so a short copy gets short chunks. */
-    size_t chunk_bytes = greatest_of(bytes / CHUNKS_PER_COPY / ALIGNMENT * ALIGNMENT, LEAST_CHUNK_BYTES);
-    chunk_bytes = least_of(chunk_bytes, copier->staging.slot_bytes);
+    size_t slot_bytes = copier->staging.slot_bytes;
+    size_t chunk_bytes = divide_up(bytes, CHUNKS_PER_COPY * ALIGNMENT) * ALIGNMENT;
+    chunk_bytes = least_of(greatest_of(chunk_bytes, LEAST_CHUNK_BYTES), slot_bytes);
     job work = {.copy = copy, .cut = cushim_transfer_cut(copy, chunk_bytes), .first_piece = ring->offered};
-    work.piece_bytes = least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
+    /* Short chunks move along their slots from copy to copy, away from the lines that cores still hold. */
+    work.slot_offset = ring->unused_offset + chunk_bytes <= slot_bytes ? ring->unused_offset : 0;
+    ring->unused_offset = work.slot_offset + chunk_bytes;
+
+    bool gapless = copy->host_pitch == copy->width;
+    work.populate = !copy->upload && gapless && cushim_host_is_untouched(copy);
+    work.piece_bytes =
+        work.populate ? UNTOUCHED_PIECE_BYTES : least_of(PIECE_BYTES, chunk_bytes / LEAST_PIECES);
     work.pieces_per_chunk = divide_up(work.cut.width * work.cut.height, work.piece_bytes);
-    work.populate =
-        POPULATE && !copy->upload && copy->host_pitch == copy->width && cushim_host_is_untouched(copy);
-    if (!work.populate && bytes >= (size_t)(copy->upload ? STREAM_UP_FROM : STREAM_DOWN_FROM))
-        work.streamer = copier->streamer;
+    bool runs_ahead = copy->upload && gapless && bytes >= CACHED_UPLOAD_BYTES &&
+                      copier->workers.count >= CACHED_UPLOAD_THREADS;
+    /* A page that was just faulted in is in the cache already. */
+    work.streamer = runs_ahead || work.populate ? NULL : copier->streamer;
     return work;
 }
 
@@ -147,8 +156,9 @@ outcome cushim_pipeline_run(cushim_copier *copier, lane *ring, const transfer *c
     while (*finished < state.work.cut.count && state.last.result == CUDA_SUCCESS) {
         if (advance(&state))
             continue;
-        /* With enough workers, the caller does more good by watching the link. */
-        if (workers_awake(&copier->workers) >= CALLER_HELPS_BELOW || !copy_piece(&copier->staging, ring))
+        /* A few workers keep up with a download, and the caller then does more good by watching the link. */
+        bool watch = !copy->upload && workers_awake(&copier->workers) >= CALLER_WATCHES_FROM;
+        if (watch || !copy_piece(&copier->staging, ring))
             cushim_workers_relax(&turns);
     }
     /* After a failure, workers may still be in the caller's memory, and the link in the lane's. */
