@@ -144,7 +144,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    for (int seed = 1; seed <= 3; seed++) {
+    for (int seed = 1; seed <= 8; seed++) {
         trace_make(trace, seed);
         printf("trace %-10d %14s %14s %14s\n", seed, "1 MiB pair, ns", "step, ns", "peak, MiB");
         measure<ours>("cushim");

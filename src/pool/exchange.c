@@ -24,7 +24,7 @@ static cushim_status bring(const pool_request *request, pool_lane *from, pool_bl
 
 cushim_status cushim_pool_take(const pool_request *request, pool_lane *from, size_t size, bool only_if_idle) {
     lane_lock(from);
-    bool worth_taking = from != request->lane && cushim_lane_fit(from, size, true);
+    bool worth_taking = from != request->lane && cushim_lane_search(from, size);
     lane_unlock(from);
     if (worth_taking && only_if_idle)
         TRY(checked(request->call, SLOT_cuStreamQuery,
@@ -33,7 +33,7 @@ cushim_status cushim_pool_take(const pool_request *request, pool_lane *from, siz
         return CUSHIM_OK;
 
     lane_lock(from);
-    pool_block *block = cushim_pool_stock(request->pool, from) ? cushim_lane_fit(from, size, true) : NULL;
+    pool_block *block = cushim_pool_stock(request->pool, from) ? cushim_lane_search(from, size) : NULL;
     if (block) {
         /* With the whole block two streams would take it in turns; with less, each small request would
          * come back here. */
@@ -50,10 +50,10 @@ cushim_status cushim_pool_gather(const pool_request *request) {
     while (request->pool->pending)
         TRY(cushim_pool_take_pending(request));
     for (pool_lane *lane = request->pool->lanes; lane; lane = lane->next) {
-        if (lane == request->lane)
-            continue;
         lane_lock(lane);
-        pool_block *list = cushim_lane_take_all_free(lane);
+        /* The lane's own free blocks are merged already, except across the borders of plots. */
+        bool wanted = lane != request->lane || lane->bins[true].rows;
+        pool_block *list = wanted ? cushim_lane_take_all_free(lane) : NULL;
         lane_unlock(lane);
         TRY(bring(request, lane, list));
     }

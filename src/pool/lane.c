@@ -45,63 +45,14 @@ void cushim_lane_delete(pool_lane *lane) {
 
 /* Free blocks */
 
-static inline unsigned bin_of(size_t size) {
-    size_t units = size >> ALIGNMENT_BITS;
-    unsigned shift = (unsigned)(63 - COLUMN_BITS - __builtin_clzll(units | COLUMNS));
-    return shift * COLUMNS + (unsigned)(units >> shift);
-}
-
-static inline void bin_insert(pool_lane *lane, pool_block *block) {
-    unsigned bin = bin_of(block->size);
-    block->in_bin = true;
-    block->previous = NULL;
-    block->next = lane->bins[bin];
-    if (block->next)
-        block->next->previous = block;
-    lane->bins[bin] = block;
-    lane->columns[bin / COLUMNS] |= 1U << bin % COLUMNS;
-    lane->rows |= (uint64_t)1 << bin / COLUMNS;
-}
-
-static inline void bin_remove(pool_lane *lane, pool_block *block) {
-    if (block->next)
-        block->next->previous = block->previous;
-    if (block->previous) {
-        block->previous->next = block->next;
-    } else {
-        unsigned bin = bin_of(block->size);
-        lane->bins[bin] = block->next;
-        if (!block->next && !(lane->columns[bin / COLUMNS] &= ~(1U << bin % COLUMNS)))
-            lane->rows &= ~((uint64_t)1 << bin / COLUMNS);
+pool_block *cushim_lane_search(const pool_lane *lane, size_t size) {
+    pool_block *block = NULL;
+    for (const pool_bins *bins = lane->bins; bins < lane->bins + 2 && !block; bins++) {
+        if (!(block = bin_fit(bins, size)))
+            block = bins->first[bin_of(size)];
+        while (block && block->size < size)
+            block = block->next;
     }
-    block->in_bin = false;
-    block->uses = NULL;
-}
-
-static inline pool_block *fit(const pool_lane *lane, size_t size) {
-    unsigned bin = bin_of(size);
-    pool_block *first = lane->bins[bin];
-    if (first && first->size >= size)
-        return first;
-    unsigned row = bin / COLUMNS;
-    uint32_t columns = lane->columns[row] & (~1U << bin % COLUMNS);
-    if (!columns) {
-        uint64_t rows = lane->rows & (~(uint64_t)1 << row);
-        if (!rows)
-            return NULL;
-        row = (unsigned)__builtin_ctzll(rows);
-        columns = lane->columns[row];
-    }
-    return lane->bins[row * COLUMNS + (unsigned)__builtin_ctz(columns)];
-}
-
-pool_block *cushim_lane_fit(const pool_lane *lane, size_t size, bool thorough) {
-    pool_block *block = fit(lane, size);
-    if (block || !thorough)
-        return block;
-    block = lane->bins[bin_of(size)];
-    while (block && block->size < size)
-        block = block->next;
     return block;
 }
 
@@ -111,27 +62,29 @@ static inline void link_neighbours(pool_block *lower, pool_block *upper) {
         atomic_store_explicit(&upper->before, lower, memory_order_release);
 }
 
-static inline void cut(pool_lane *lane, pool_block *block, size_t size) {
-    bin_remove(lane, block);
+/* The block is in no bin. What it has beyond `size` goes into one. */
+static inline void split(pool_lane *lane, pool_block *block, size_t size) {
     if (block->size == size)
         return;
     pool_block *rest = lane_take_spare(lane);
     rest->address = block->address + size;
     rest->size = block->size - size;
+    rest->in_plot = block->in_plot;
     atomic_store_explicit(&rest->lane, lane, memory_order_relaxed);
     link_neighbours(rest, block->after);
     link_neighbours(block, rest);
     block->size = size;
-    bin_insert(lane, rest);
+    bin_insert(&lane->bins[rest->in_plot], rest);
 }
 
 void cushim_lane_cut(pool_lane *lane, pool_block *block, size_t size) {
-    cut(lane, block, size);
+    bin_remove(&lane->bins[block->in_plot], block);
+    split(lane, block, size);
 }
 
-static inline bool can_merge(const pool_lane *lane, const pool_block *neighbour) {
+static inline bool can_merge(const pool_lane *lane, const pool_block *neighbour, bool in_plot) {
     return neighbour && atomic_load_explicit(&neighbour->lane, memory_order_relaxed) == lane &&
-           neighbour->in_bin;
+           neighbour->in_bin && neighbour->in_plot == in_plot;
 }
 
 static inline void absorb(pool_lane *lane, pool_block *lower, pool_block *upper) {
@@ -141,29 +94,36 @@ static inline void absorb(pool_lane *lane, pool_block *lower, pool_block *upper)
 }
 
 static inline void merge_and_insert(pool_lane *lane, pool_block *block) {
-    pool_block *after = block->after;
-    if (can_merge(lane, after)) {
-        bin_remove(lane, after);
-        absorb(lane, block, after);
+    for (bool in_plot = block->in_plot;; block->in_plot = in_plot = false) {
+        pool_bins *bins = &lane->bins[in_plot];
+        pool_block *after = block->after;
+        if (can_merge(lane, after, in_plot)) {
+            bin_remove(bins, after);
+            absorb(lane, block, after);
+        }
+        pool_block *before = atomic_load_explicit(&block->before, memory_order_acquire);
+        if (can_merge(lane, before, in_plot)) {
+            bin_remove(bins, before);
+            absorb(lane, before, block);
+            block = before;
+        }
+        if (!in_plot || block->size < PLOT) {
+            bin_insert(bins, block);
+            return;
+        }
     }
-    pool_block *before = atomic_load_explicit(&block->before, memory_order_acquire);
-    if (can_merge(lane, before)) {
-        bin_remove(lane, before);
-        absorb(lane, before, block);
-        block = before;
-    }
-    bin_insert(lane, block);
 }
 
 void cushim_lane_add_free(pool_lane *lane, pool_block *block) {
     block->lane = lane;
+    block->in_plot = false;
     merge_and_insert(lane, block);
 }
 
 pool_block *cushim_lane_take_all_free(pool_lane *lane) {
     pool_block *list = NULL;
-    for (pool_block *block; (block = fit(lane, ALIGNMENT)); list = block) {
-        bin_remove(lane, block);
+    for (pool_block *block; (block = cushim_lane_search(lane, ALIGNMENT)); list = block) {
+        bin_remove(&lane->bins[block->in_plot], block);
         block->lane = NULL;
         block->next = list;
     }
@@ -235,11 +195,27 @@ void cushim_lane_remove_live(pool_lane *lane, pool_block *block) {
     block->guarded = false;
 }
 
+/* Takes a free block of at least `size` out of its bin, or gives null. */
+static inline pool_block *take_fit(pool_lane *lane, size_t size, bool thorough) {
+    bool small = size <= lane->small_bytes;
+    pool_block *block = bin_fit(&lane->bins[small], size);
+    if (!block && small && (block = bin_fit(&lane->bins[false], PLOT))) {
+        cushim_lane_cut(lane, block, PLOT);
+        block->in_plot = true;
+        return block;
+    }
+    if (!block)
+        block = thorough ? cushim_lane_search(lane, size) : bin_fit(&lane->bins[!small], size);
+    if (block)
+        bin_remove(&lane->bins[block->in_plot], block);
+    return block;
+}
+
 cushim_ptr cushim_lane_alloc(pool_lane *lane, size_t size, bool thorough) {
-    pool_block *block = thorough ? cushim_lane_fit(lane, size, true) : fit(lane, size);
-    if (!block || !lane->spare)
+    pool_block *block = lane_is_stocked(lane) ? take_fit(lane, size, thorough) : NULL;
+    if (!block)
         return 0;
-    cut(lane, block, size);
+    split(lane, block, size);
     add_live(lane, block);
     return block->address;
 }

@@ -1,4 +1,4 @@
-/* A lane: the blocks of one stream. Free ones lie in bins by size, as in TLSF, and live ones in a hash
+/* A lane: the blocks of one stream. Free ones lie in bins by size, and live ones in a hash
  * table by address. Nothing here calls the driver.
  *
  * Every function but the lock's own is called with the lane locked. A block changes lane only under the
@@ -6,39 +6,15 @@
 #ifndef CUSHIM_SRC_POOL_LANE_H
 #define CUSHIM_SRC_POOL_LANE_H
 
-#include "sizes.h"
+#include "bins.h"
 #include "stream_key.h"
 
-#include <stdatomic.h>
+/* The processors fetch cache lines in pairs. */
+enum { CACHE_LINES = 128 };
 
-enum {
-    COLUMN_BITS = 5, /* a power of two is split into 32 bins */
-    COLUMNS = 1 << COLUMN_BITS,
-    ROWS = SIZE_BITS - ALIGNMENT_BITS - COLUMN_BITS + 2,
-    CACHE_LINES = 128 /* processors fetch them in pairs */
-};
-
-typedef struct pool_lane pool_lane;
-typedef struct pool_block pool_block;
-typedef struct pool_use pool_use;
-
-/* Neighbours in a segment may be of different lanes. Splitting and merging keep the lower record, so a lane
- * writes nothing of another's blocks but `before`, and reads nothing but `lane`. Records are freed only with
- * the pool, so a stale neighbour is still safe to ask for its lane. */
-struct pool_block {
-    cushim_ptr address;
-    size_t size;
-    pool_block *_Atomic before;
-    pool_block *after;
-    pool_lane *_Atomic lane; /* null on the way from one to another */
-    pool_block *next;        /* in its bin, hash chain or other list */
-    union {
-        pool_block *previous; /* in its bin */
-        pool_use *uses;       /* outside the bins: the other streams that use it */
-    };
-    bool in_bin;
-    bool guarded; /* live, and known to the slow path: the fast one may not free it */
-};
+/* Small blocks that lie between large ones keep their holes from merging. So they are cut from plots of their
+ * own, and a plot that is free again goes back among the large. */
+enum { SMALL_BLOCK = 256 << 10, PLOT = 1 << 20 };
 
 struct pool_lane {
     /* Read by all who look for a lane, so apart from what changes. */
@@ -53,9 +29,8 @@ struct pool_lane {
     size_t live_blocks;
     size_t live_bytes;
     size_t grown_bytes; /* of the segments made for it; under the pool's mutex */
-    uint64_t rows;      /* a bit for each that has a block */
-    uint32_t columns[ROWS];
-    pool_block *bins[ROWS * COLUMNS];
+    size_t small_bytes; /* the largest block that goes into a plot */
+    pool_bins bins[2];  /* by `in_plot` */
 };
 
 void cushim_lane_contend(pool_lane *lane);
@@ -82,18 +57,23 @@ static inline pool_block *lane_take_spare(pool_lane *lane) {
     return record;
 }
 
+/* An allocation may cut twice. */
+static inline bool lane_is_stocked(const pool_lane *lane) {
+    return lane->spare && lane->spare->next;
+}
+
 /* Null if the host has no memory. */
 pool_lane *cushim_lane_new(void);
 void cushim_lane_delete(pool_lane *lane);
 
-/* A free block of at least `size`, or null. In constant time it may overlook one that is less than a
- * thirty-second larger; a thorough search does not. */
-pool_block *cushim_lane_fit(const pool_lane *lane, size_t size, bool thorough);
+/* A free block of at least `size`, or null. Overlooks none, and so may take more than constant time. */
+pool_block *cushim_lane_search(const pool_lane *lane, size_t size);
 
 /* Takes a free block out of its bin, and leaves there what it has beyond `size`. Needs a spare record. */
 void cushim_lane_cut(pool_lane *lane, pool_block *block, size_t size);
 
-/* Makes a live block of `size`. Gives 0 if none fits, or there is no spare record. */
+/* Makes a live block of `size`. Gives 0 if none fits, or the lane is not stocked. Takes constant time unless
+ * it is `thorough`. */
 cushim_ptr cushim_lane_alloc(pool_lane *lane, size_t size, bool thorough);
 
 /* Frees a live block that is not guarded. Gives false if there is none at this address. */

@@ -19,6 +19,8 @@ cushim_status cushim_pool_open_lane(pool_request *request, cushim_stream stream)
     if (!lane) {
         if (!(lane = cushim_lane_new()))
             return out_of_host_memory(request->call);
+        /* Plots lower the peak, but their ends would keep blocks from filling a limit. */
+        lane->small_bytes = pool->limit == SIZE_MAX ? SMALL_BLOCK : 0;
         lane->next = pool->lanes;
         pool->lanes = lane;
     }
@@ -54,9 +56,10 @@ void cushim_pool_close_lane(cushim_pool *pool, pool_lane *lane) {
 
 bool cushim_pool_stock(cushim_pool *pool, pool_lane *lane) {
     /* The commons have no fast path, so the mutex is enough to take the records that they have inherited. */
-    for (int i = 0, wanted = lane->spare ? 0 : SLAB_RECORDS; i < wanted && pool->commons->spare; i++)
+    int wanted = lane == pool->commons || lane_is_stocked(lane) ? 0 : SLAB_RECORDS;
+    for (int i = 0; i < wanted && pool->commons->spare; i++)
         lane_add_spare(lane, lane_take_spare(pool->commons));
-    if (lane->spare)
+    if (lane_is_stocked(lane))
         return true;
     pool_slab *slab = aligned_alloc(CACHE_LINES, sizeof *slab);
     if (!slab)

@@ -75,7 +75,7 @@ static inline pool_lane *find_lane(cushim_pool *pool, stream_key key) {
 cushim_status cushim_pool_open_lane(pool_request *request, cushim_stream stream);
 /* Gives the lane's blocks to the commons, which must already follow its stream. */
 void cushim_pool_close_lane(cushim_pool *pool, pool_lane *lane);
-/* Sees to it that a locked lane has a spare record; false if the host has no memory. */
+/* Sees to it that a locked lane is stocked; false if the host has no memory. */
 bool cushim_pool_stock(cushim_pool *pool, pool_lane *lane);
 /* Makes a block that is in no list a free one of `to`. */
 void cushim_pool_move(pool_lane *to, pool_lane *from, pool_block *block);

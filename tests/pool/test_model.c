@@ -3,7 +3,7 @@
  * twice, shows another tag, and is a race to the mock. */
 #include "common.h"
 
-enum { STREAMS = 3, SLOTS = 12, LIMIT = 192 << 10 };
+enum { STREAMS = 3, SLOTS = 12, LIMIT = 192 << 10, EDGE = 32 << 10 };
 
 typedef struct {
     cushim_ptr ptr;
@@ -16,6 +16,7 @@ typedef struct {
     cushim_pool *pool;
     uint64_t seed;
     size_t steps;
+    size_t scale;                   /* of the sizes */
     cushim_stream streams[STREAMS]; /* the first is the per-thread one */
     cushim_event event;
     slot slots[SLOTS];
@@ -26,13 +27,15 @@ typedef struct {
 
 static cushim_status allocate(model *m, slot *s) {
     s->stream = (int)random_below(&m->seed, STREAMS);
-    s->bytes = 1 + random_below(&m->seed, (size_t)256 << random_below(&m->seed, 9));
+    s->bytes = 1 + random_below(&m->seed, 256 * m->scale << random_below(&m->seed, 9));
     s->tag = (unsigned char)random_next(&m->seed);
     cushim_status status = cushim_pool_alloc(m->pool, &s->ptr, s->bytes, m->streams[s->stream]);
     if (status == CUSHIM_ERROR_OUT_OF_MEMORY && strstr(cushim_last_error(), "no room"))
         return CUSHIM_OK;
     PASS(status);
-    return cushim_memset_async(s->ptr, s->tag, s->bytes, m->streams[s->stream]);
+    size_t edge = s->bytes < EDGE ? s->bytes : EDGE;
+    PASS(cushim_memset_async(s->ptr, s->tag, edge, m->streams[s->stream]));
+    return cushim_memset_async(s->ptr + s->bytes - edge, s->tag, edge, m->streams[s->stream]);
 }
 
 static cushim_status check_and_free(model *m, slot *s) {
@@ -110,18 +113,18 @@ static void *run_on_thread(void *argument) {
     return NULL;
 }
 
-static void run_together(size_t threads, uint64_t seed, size_t steps) {
-    cushim_pool *pool = NEW_POOL(.limit_bytes = LIMIT);
+static void run_together(size_t threads, uint64_t seed, size_t steps, size_t limit) {
+    cushim_pool *pool = NEW_POOL(.limit_bytes = limit);
     model models[4];
     pthread_t running[4];
     for (size_t i = 0; i < threads; i++) {
-        models[i] = (model){.pool = pool, .seed = 100 * seed + i, .steps = steps};
+        models[i] = (model){.pool = pool, .seed = 100 * seed + i, .steps = steps, .scale = limit ? 1 : 16};
         running[i] = start(run_on_thread, &models[i]);
     }
     for (size_t i = 0; i < threads; i++)
         finish(running[i]);
     cushim_pool_stats stats = pool_stats(pool);
-    assert_true(stats.live_blocks == 0 && stats.live_bytes == 0 && stats.peak_bytes <= LIMIT);
+    assert_true(stats.live_blocks == 0 && stats.live_bytes == 0 && (!limit || stats.peak_bytes <= limit));
     assert_ok(cushim_pool_trim(pool, 0));
     assert_int_equal(pool_stats(pool).reserved_bytes, 0);
     assert_ok(cushim_pool_destroy(pool));
@@ -130,18 +133,26 @@ static void run_together(size_t threads, uint64_t seed, size_t steps) {
 static void one_thread(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 5; seed++)
-        run_together(1, seed, 2000);
+        run_together(1, seed, 2000, LIMIT);
 }
 
 static void four_threads(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 3; seed++)
-        run_together(4, seed, 1500);
+        run_together(4, seed, 1500, LIMIT);
+}
+
+static void with_no_limit_on_a_small_device(void **state) {
+    (void)state;
+    if (on_mock())
+        USE_MOCK(.memory_bytes = 4 * MIB);
+    run_together(1, 0, 2000, 0);
+    run_together(4, 1, 1000, 0);
 }
 
 static cushim_status scenario(void *user) {
     (void)user;
-    model m = {.seed = 7, .steps = 70};
+    model m = {.seed = 7, .steps = 70, .scale = 1};
     PASS(cushim_pool_create(&m.pool, &(cushim_pool_options)CUSHIM_POOL_OPTIONS(.limit_bytes = 48 << 10)));
     cushim_status status = run(&m);
     assert_int_not_equal(status, CUSHIM_ERROR_UNKNOWN);
@@ -163,6 +174,7 @@ static void any_driver_call_may_fail(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(one_thread), TEST(four_threads), TEST(any_driver_call_may_fail)};
+    const struct CMUnitTest tests[] = {TEST(one_thread), TEST(four_threads),
+                                       TEST(with_no_limit_on_a_small_device), TEST(any_driver_call_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

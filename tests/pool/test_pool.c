@@ -42,6 +42,22 @@ static void one_stream_makes_no_driver_call(void **state) {
     assert_ok(cushim_stream_destroy(streams[0]) | cushim_pool_destroy(pool));
 }
 
+static void small_blocks_keep_out_of_the_way_of_large_ones(void **state) {
+    (void)state;
+    cushim_pool *pool = NEW_POOL();
+    assert_ok(cushim_pool_free(pool, take(pool, 9 * MIB, NULL), NULL));
+    cushim_ptr large[4];
+    for (size_t i = 0; i < COUNT_OF(large); i++) {
+        take(pool, 100, NULL);
+        large[i] = take(pool, 2 * MIB, NULL);
+    }
+    for (size_t i = 0; i < COUNT_OF(large); i++)
+        assert_ok(cushim_pool_free(pool, large[i], NULL));
+    assert_int_equal(take(pool, 8 * MIB, NULL), large[0]);
+    assert_int_equal(pool_stats(pool).driver_allocs, 1);
+    assert_ok(cushim_pool_destroy(pool));
+}
+
 static void a_full_cache_trims_itself(void **state) {
     (void)state;
     cushim_pool *pool = NEW_POOL(.limit_bytes = 1024 * MIB);
@@ -91,7 +107,9 @@ static void a_small_device_is_used_to_its_end(void **state) {
                  "the device has 0 of 22020096 bytes free");
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         assert_ok(cushim_pool_free(pool, blocks[i], NULL));
-    take(pool, 21 * MIB, NULL);
+    assert_ok(cushim_pool_free(pool, take(pool, 21 * MIB, NULL), NULL));
+    take(pool, 1, NULL);
+    take(pool, 21 * MIB - 256, NULL);
     assert_contains(cushim_last_error(), "no room for 1048576");
     assert_ok(cushim_pool_destroy(pool));
 }
@@ -257,6 +275,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(blocks_are_aligned_split_and_merged),
         TEST(one_stream_makes_no_driver_call),
+        TEST(small_blocks_keep_out_of_the_way_of_large_ones),
         TEST(a_full_cache_trims_itself),
         TEST(blocks_of_one_size_fill_the_limit),
         TEST(the_last_fitting_block_of_a_bin_is_found),
