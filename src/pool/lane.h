@@ -14,7 +14,7 @@ enum { CACHE_LINES = 128 };
 
 /* Small blocks that lie between large ones keep their holes from merging. So they are cut from plots of their
  * own, and a plot that is free again goes back among the large. */
-enum { SMALL_BLOCK = 256 << 10, PLOT = 1 << 20 };
+enum { SMALL_BLOCK = 512 << 10, PLOT = 2 << 20 };
 
 struct pool_lane {
     /* Read by all who look for a lane, so apart from what changes. */
