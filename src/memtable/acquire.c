@@ -1,6 +1,6 @@
 /* Acquiring arrays on a stream. A set waits, holding nothing, until it can claim all its arrays; then it gets
  * them room, then their contents, and only then are its holds granted. */
-#include "state.h"
+#include "holds.h"
 
 typedef struct {
     table_call call;
@@ -58,10 +58,10 @@ static cushim_status claim(table_set *set) {
     if (set->prefetch)
         set->line = own_line(table, UPLOADS);
     else
-        TRY(cushim_timeline_of(set->call.name, &table->lines, &set->line, &table->home, set->key));
+        TRY(timeline_of(set->call.name, &table->lines, &set->line, &table->home, set->key));
     set->misses = 0;
     FOR_EACH_USE(use, set) {
-        TRY(cushim_hold_add(&set->call, use->entry, use->access, set->line));
+        TRY(hold_add(&set->call, use->entry, use->access, set->line));
         set->claimed++;
         set->misses += needs_room(use->entry) || needs_upload(use);
     }
@@ -71,7 +71,7 @@ static cushim_status claim(table_set *set) {
 static void unclaim(table_set *set) {
     for (size_t i = 0; i < set->claimed; i++) {
         table_entry *entry = set->uses[i].entry;
-        cushim_hold_drop(entry, cushim_hold_find(&set->call, entry, set->key, false), 0);
+        hold_drop(entry, cushim_hold_find(&set->call, entry, set->key, false), 0);
     }
     set->claimed = 0;
     cushim_table_wake(set->call.table);
@@ -193,18 +193,22 @@ __attribute__((noinline)) static cushim_status load(table_set *set) {
     return CUSHIM_OK;
 }
 
+static cushim_ptr grant_one(table_entry *entry, table_hold *hold, cushim_access access) {
+    hold->granted = true;
+    if (access & CUSHIM_ACCESS_WRITE) {
+        entry->current = true;
+        entry->dirty = entry->host && entry->bytes;
+    }
+    return entry->device;
+}
+
 static cushim_status grant(table_set *set) {
     FOR_EACH_USE(use, set) {
-        TRY(cushim_entry_follow(set->call.name, use->entry, set->line, use->access));
+        TRY(entry_follow(set->call.name, use->entry, set->line, use->access));
     }
     FOR_EACH_USE(use, set) {
-        table_entry *entry = use->entry;
-        (*cushim_hold_find(&set->call, entry, set->key, false))->granted = true;
-        if (use->access & CUSHIM_ACCESS_WRITE) {
-            entry->current = true;
-            entry->dirty = entry->host && entry->bytes;
-        }
-        use->ptr = entry->device;
+        use->ptr =
+            grant_one(use->entry, *cushim_hold_find(&set->call, use->entry, set->key, false), use->access);
     }
     set->claimed = 0;
     cushim_memtable *table = set->call.table;
@@ -215,7 +219,7 @@ static cushim_status grant(table_set *set) {
     return CUSHIM_OK;
 }
 
-static cushim_status acquire_locked(table_set *set) {
+static cushim_status try_until_granted(table_set *set) {
     do {
         bool admitted = false;
         TRY(await_turn(set, &admitted));
@@ -228,18 +232,26 @@ static cushim_status acquire_locked(table_set *set) {
     return set->prefetch ? CUSHIM_OK : grant(set);
 }
 
-static cushim_status acquire(const char *name, table_set *set) {
-    cushim_memtable *table = set->uses->entry->table;
-    cushim_status status = begin_call(&set->call, name, table);
-    if (set->prefetch)
-        set->key = own_line(table, UPLOADS)->key;
-    if (status == CUSHIM_OK)
-        status = acquire_locked(set);
+static cushim_status acquire_set(table_set *set) {
+    cushim_status status = try_until_granted(set);
     if (set->claimed) {
         unclaim(set);
-        table->releases++;
+        set->call.table->releases++;
     }
-    return end_call(&set->call, status);
+    return status;
+}
+
+/* The short way, for a resident array that nobody is using. */
+static cushim_status acquire_idle(const table_call *call, table_entry *entry, cushim_ptr *out,
+                                  cushim_access access, stream_key key) {
+    cushim_memtable *table = call->table;
+    timeline *line;
+    TRY(timeline_of(call->name, &table->lines, &line, &table->home, key));
+    TRY(entry_follow(call->name, entry, line, access));
+    TRY(hold_add(call, entry, access, line));
+    *out = grant_one(entry, entry->holds, access);
+    table->stats.hits++;
+    return CUSHIM_OK;
 }
 
 cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *out, cushim_access access,
@@ -247,10 +259,16 @@ cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *
     CLEAR_OUTPUT(out);
     REQUIRE_HANDLE(entry);
     REQUIRE_ACCESS(__func__, access);
-    cushim_memtable_use use = {entry, access, 0};
-    cushim_status status = acquire(__func__, &(table_set){.uses = &use, .count = 1, .key = key_of(stream)});
-    *out = use.ptr;
-    return status;
+    table_call call;
+    cushim_status status = begin_call(&call, __func__, entry->table);
+    if (status == CUSHIM_OK && entry->current && !entry->holds && !entry->busy) {
+        status = acquire_idle(&call, entry, out, access, key_of(stream));
+    } else if (status == CUSHIM_OK) {
+        cushim_memtable_use use = {entry, access, 0};
+        status = acquire_set(&(table_set){.call = call, .uses = &use, .count = 1, .key = key_of(stream)});
+        *out = use.ptr;
+    }
+    return end_call(&call, status);
 }
 
 cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t count, cushim_stream stream) {
@@ -262,11 +280,16 @@ cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t cou
     TRY(cushim_uses_check_entries(__func__, uses, count));
     for (size_t i = 0; i < count; i++)
         REQUIRE_ACCESS(__func__, uses[i].access);
-    return acquire(__func__, &(table_set){.uses = uses, .count = count, .key = key_of(stream)});
+    table_set set = {.uses = uses, .count = count, .key = key_of(stream)};
+    cushim_status status = begin_call(&set.call, __func__, uses->entry->table);
+    return end_call(&set.call, status == CUSHIM_OK ? acquire_set(&set) : status);
 }
 
 cushim_status cushim_memtable_prefetch(cushim_memtable_entry *entry) {
     REQUIRE_HANDLE(entry);
     cushim_memtable_use use = {entry, CUSHIM_ACCESS_READ, 0};
-    return acquire(__func__, &(table_set){.uses = &use, .count = 1, .prefetch = true});
+    table_set set = {.uses = &use, .count = 1, .prefetch = true};
+    cushim_status status = begin_call(&set.call, __func__, entry->table);
+    set.key = own_line(entry->table, UPLOADS)->key;
+    return end_call(&set.call, status == CUSHIM_OK ? acquire_set(&set) : status);
 }

@@ -1,5 +1,5 @@
 /* Adding and removing arrays. */
-#include "state.h"
+#include "holds.h"
 
 #include <stdlib.h>
 
@@ -71,9 +71,9 @@ static cushim_status remove_locked(table_call *call, table_entry *entry, bool wr
     for (const table_hold *rival; (rival = cushim_hold_rival(call, entry, CUSHIM_ACCESS_WRITE, nowhere));)
         TRY(cushim_table_await_entry(call, entry, rival));
     if (status == CUSHIM_OK) {
-        TRY(cushim_hold_add(call, entry, CUSHIM_ACCESS_WRITE, NULL));
+        TRY(hold_add(call, entry, CUSHIM_ACCESS_WRITE, NULL));
         status = let_go(call, entry, write_back);
-        cushim_hold_drop(entry, &entry->holds, 0);
+        hold_drop(entry, &entry->holds, 0);
         cushim_table_wake(call->table);
     }
     /* A dead context touches no memory, so it is in the way only of fetching the data. */

@@ -1,5 +1,5 @@
 /* The host's side of an array: acquiring it there, flushing and invalidating. */
-#include "state.h"
+#include "holds.h"
 
 cushim_status cushim_entry_settle(const table_call *call, table_entry *entry, bool fetch) {
     const timelines *lines = &call->table->lines;
@@ -19,7 +19,7 @@ cushim_status cushim_entry_settle(const table_call *call, table_entry *entry, bo
 
 /* Nothing may be in the way. With `keep` the hold is granted, and else it ends here. */
 static cushim_status visit(const table_call *call, table_entry *entry, cushim_access access, bool keep) {
-    TRY(cushim_hold_add(call, entry, access, NULL));
+    TRY(hold_add(call, entry, access, NULL));
     cushim_status status = cushim_entry_settle(call, entry, access & CUSHIM_ACCESS_READ);
     if (status == CUSHIM_OK && (access & CUSHIM_ACCESS_WRITE))
         entry->current = entry->dirty = false;
@@ -27,7 +27,7 @@ static cushim_status visit(const table_call *call, table_entry *entry, cushim_ac
     if (status == CUSHIM_OK && keep)
         (*link)->granted = true;
     else
-        cushim_hold_drop(entry, link, 0);
+        hold_drop(entry, link, 0);
     cushim_table_wake(call->table);
     return status;
 }

@@ -1,5 +1,5 @@
 /* Ending holds, on a stream or on the host. */
-#include "state.h"
+#include "holds.h"
 
 enum { SET_LIMIT = 1 << 24 };
 
@@ -41,9 +41,14 @@ static void drop_chosen(cushim_memtable *table, table_hold *hold, const cushim_m
         table_hold **link = &use->entry->holds;
         while (*link != hold)
             link = &(*link)->next;
-        cushim_hold_drop(use->entry, link, end);
+        hold_drop(use->entry, link, end);
     }
     cushim_table_wake(table);
+}
+
+/* A dead context has no work left to mark. */
+static bool is_released(cushim_status status) {
+    return status == CUSHIM_OK || cushim_status_is_context_dead(status);
 }
 
 /* `entered`: the outcome of entering the context. `key` is 0 for the host. */
@@ -57,8 +62,8 @@ static cushim_status release_locked(const table_call *call, const cushim_memtabl
         status = cushim_fail(CUSHIM_ERROR_INVALID_VALUE, call->name, "the array at %p is not held on %s",
                              (void *)cushim_index_start(uses[found].entry), key ? "this stream" : "the host");
     else if (status == CUSHIM_OK && key)
-        status = cushim_timeline_record(call->name, chosen->line, &end, stream_behind(key));
-    if (status == CUSHIM_OK || cushim_status_is_context_dead(status))
+        status = timeline_record(call->name, chosen->line, &end, stream_behind(key));
+    if (is_released(status))
         drop_chosen(call->table, chosen, uses, end);
     else
         for (; chosen; chosen = chosen->next_chosen)
@@ -66,16 +71,24 @@ static cushim_status release_locked(const table_call *call, const cushim_memtabl
     return status;
 }
 
-static cushim_status release(const char *name, const cushim_memtable_use *uses, size_t count,
-                             stream_key key) {
-    table_call call;
-    cushim_status status = begin_call(&call, name, uses->entry->table);
-    return end_call(&call, release_locked(&call, uses, count, key, status));
-}
-
 cushim_status cushim_memtable_release(cushim_memtable_entry *entry, cushim_stream stream) {
     REQUIRE_HANDLE(entry);
-    return release(__func__, &(cushim_memtable_use){.entry = entry}, 1, key_of(stream));
+    stream_key key = key_of(stream);
+    table_call call;
+    cushim_status status = begin_call(&call, __func__, entry->table);
+    table_hold *hold = entry->holds;
+    if (status != CUSHIM_OK || !hold || hold->next || !hold->granted || place_of(hold) != key)
+        return end_call(&call, release_locked(&call, &(cushim_memtable_use){.entry = entry}, 1, key, status));
+
+    /* The short way, for an array's only hold. */
+    mark end = 0;
+    status = timeline_record(__func__, hold->line, &end, stream_behind(key));
+    if (is_released(status)) {
+        hold_drop(entry, &entry->holds, end);
+        call.table->releases++;
+        cushim_table_wake(call.table);
+    }
+    return end_call(&call, status);
 }
 
 cushim_status cushim_memtable_release_many(const cushim_memtable_use *uses, size_t count,
@@ -84,7 +97,9 @@ cushim_status cushim_memtable_release_many(const cushim_memtable_use *uses, size
         return CUSHIM_OK;
     TRY(cushim_uses_check_count(__func__, uses, count));
     TRY(cushim_uses_check_entries(__func__, uses, count));
-    return release(__func__, uses, count, key_of(stream));
+    table_call call;
+    cushim_status status = begin_call(&call, __func__, uses->entry->table);
+    return end_call(&call, release_locked(&call, uses, count, key_of(stream), status));
 }
 
 cushim_status cushim_memtable_release_host(cushim_memtable_entry *entry) {

@@ -1,7 +1,7 @@
 /* Giving arrays device memory, and taking it away. The pool sees one stream, that of the uploads, which waits
  * for all work on a block before the block is freed. */
+#include "holds.h"
 #include "settings.h"
-#include "state.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ static void log_memory(const table_entry *entry, const char *what) {
 void cushim_entry_delete(table_entry *entry) {
     if (entry->device && !entry->foreign)
         log_memory(entry, "freed");
-    cushim_entry_forget_reads(entry);
+    entry_forget_reads(entry);
     free(entry);
 }
 
@@ -59,7 +59,7 @@ cushim_status cushim_entry_evict(const table_call *call, table_entry *entry) {
     bool dirty = entry->dirty;
     if (dirty)
         TRY(cushim_entry_write_back(call, entry, EVICTIONS));
-    TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+    TRY(entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
     log_memory(entry, dirty ? "wrote back and evicted" : "evicted");
     free_block(entry);
     if (!entry->stream_holds)
@@ -67,7 +67,7 @@ cushim_status cushim_entry_evict(const table_call *call, table_entry *entry) {
     entry->device = 0;
     entry->current = false;
     entry->written = 0;
-    cushim_entry_forget_reads(entry);
+    entry_forget_reads(entry);
     table->stats.resident_bytes -= charge_of(entry);
     table->stats.evictions++;
     return CUSHIM_OK;
@@ -82,7 +82,7 @@ static cushim_status evict_oldest(const table_call *call) {
     cushim_memtable *table = call->table;
     table_entry *entry = list_first(&table->retired);
     if (entry) {
-        TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+        TRY(entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
         delete_retired(entry);
         return CUSHIM_OK;
     }
@@ -133,8 +133,8 @@ cushim_status cushim_entry_place(const table_call *call, table_entry *entry) {
     if (!device)
         return CUSHIM_OK;
     entry->device = device;
-    cushim_status status = cushim_timeline_record(call->name, own_line(table, UPLOADS), &entry->written,
-                                                  own_stream(table, UPLOADS));
+    cushim_status status =
+        timeline_record(call->name, own_line(table, UPLOADS), &entry->written, own_stream(table, UPLOADS));
     if (status != CUSHIM_OK) {
         free_block(entry);
         entry->device = 0;

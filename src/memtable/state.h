@@ -153,24 +153,6 @@ cushim_status cushim_table_await_entry(table_call *call, const table_entry *entr
 /* Waits on the host. */
 cushim_status cushim_table_await_mark(const table_call *call, mark point);
 
-/* holds.c */
-
-/* A hold that forbids this one, or null. `key` is 0 for the host. */
-const table_hold *cushim_hold_rival(const table_call *call, const table_entry *entry, cushim_access access,
-                                    stream_key key);
-cushim_status cushim_hold_add(const table_call *call, table_entry *entry, cushim_access access,
-                              timeline *line);
-/* The link to the hold that a release ends, or null. With `granted` false, to the one that this call added.
- */
-table_hold **cushim_hold_find(const table_call *call, table_entry *entry, stream_key key, bool granted);
-/* `end`: the point at which its work ends; 0 if it had none. The caller wakes the sleepers. */
-void cushim_hold_drop(table_entry *entry, table_hold **link, mark end);
-/* Orders a stream behind the uses of the device copy that the access conflicts with. */
-cushim_status cushim_entry_follow(const char *call, table_entry *entry, timeline *line, cushim_access access);
-/* Some point of the device copy's uses that is not known to be reached, or 0. */
-mark cushim_entry_unreached(const table_entry *entry);
-void cushim_entry_forget_reads(table_entry *entry);
-
 /* transfer.c. These may wait, and the entry is busy meanwhile. */
 
 cushim_status cushim_entry_upload(const table_call *call, table_entry *entry);

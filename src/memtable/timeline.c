@@ -5,10 +5,6 @@
 /* Up to this many timelines a new stream gets a new one. Beyond, it takes over one that has run out. */
 enum { KEPT = OWN_STREAMS + 16, LIMIT = 1 << INDEX_BITS };
 
-static mark latest(const timeline *line) {
-    return line->recorded << INDEX_BITS | line->index;
-}
-
 CUevent cushim_mark_event(const timelines *set, mark point) {
     const timeline *line = set->all[index_of(point)];
     uint64_t number = point >> INDEX_BITS;
@@ -26,16 +22,10 @@ bool cushim_mark_poll(timelines *set, mark point) {
     return is_reached(set, point);
 }
 
-cushim_status cushim_timeline_record(const char *call, timeline *line, mark *out, CUstream stream) {
-    CUevent *event = &line->events[(line->recorded + 1) % RING];
-    if (!*event) {
-        CUevent made;
-        TRY(CALL(call, cuEventCreate, &made, CU_EVENT_DISABLE_TIMING));
-        *event = made;
-    }
-    TRY(CALL(call, cuEventRecord, *event, stream));
-    line->recorded++;
-    *out = latest(line);
+cushim_status cushim_timeline_add_event(const char *call, CUevent *slot) {
+    CUevent made;
+    TRY(CALL(call, cuEventCreate, &made, CU_EVENT_DISABLE_TIMING));
+    *slot = made;
     return CUSHIM_OK;
 }
 
@@ -75,32 +65,15 @@ static timeline *find_unused(timelines *set) {
     return NULL;
 }
 
-/* The handle may now be another stream's than before. That one carries on where the last has left off. */
-static cushim_status take_over(const char *call, timelines *set, timeline *line, stream_key key) {
-    line->key = key;
-    memset(line->followed, 0, sizeof line->followed);
-    return cushim_timeline_wait(call, set, line, latest(line));
-}
-
-cushim_status cushim_timeline_of(const char *call, timelines *set, timeline **out, const context_home *home,
-                                 stream_key key) {
-    timeline *line = NULL;
-    for (unsigned i = OWN_STREAMS; i < set->count && !line; i++)
-        if (set->all[i]->key == key)
-            line = set->all[i];
-    bool created = key % 2 == 0;
-    unsigned long long id = 0;
-    if (created && home->has_ids)
-        TRY(CALL(call, cuStreamGetId, stream_behind(key), &id));
-    if (!line || line->id != id || (created && !home->has_ids)) {
-        TRY(cushim_home_check_stream(call, home, stream_behind(key)));
-        if (!line && !(line = find_unused(set)))
-            TRY(append(call, set, &line));
-        TRY(take_over(call, set, line, key));
-        line->id = id;
-    }
-    *out = line;
-    return CUSHIM_OK;
+/* A handle may now be another stream's than before. That one carries on where the last has left off. */
+cushim_status cushim_timeline_adopt(const char *call, timelines *set, timeline **line,
+                                    const context_home *home, stream_key key) {
+    TRY(cushim_home_check_stream(call, home, stream_behind(key)));
+    if (!*line && !(*line = find_unused(set)))
+        TRY(append(call, set, line));
+    (*line)->key = key;
+    memset((*line)->followed, 0, sizeof(*line)->followed);
+    return cushim_timeline_wait(call, set, *line, latest(*line));
 }
 
 cushim_status cushim_timelines_open(const char *call, timelines *set) {

@@ -52,11 +52,44 @@ cushim_status cushim_timelines_open(const char *call, timelines *set);
 /* With `alive`, also gives the events and our streams back to the driver. */
 void cushim_timelines_close(timelines *set, bool alive);
 
-/* The timeline of a caller's stream. It stays that stream's while it has holds. */
-cushim_status cushim_timeline_of(const char *call, timelines *set, timeline **out, const context_home *home,
-                                 stream_key key);
+/* Gives a stream a timeline: `*line`, or another if that is null. */
+cushim_status cushim_timeline_adopt(const char *call, timelines *set, timeline **line,
+                                    const context_home *home, stream_key key);
 
-cushim_status cushim_timeline_record(const char *call, timeline *line, mark *out, CUstream stream);
+/* The timeline of a caller's stream. It stays that stream's while it has holds. */
+static inline cushim_status timeline_of(const char *call, timelines *set, timeline **out,
+                                        const context_home *home, stream_key key) {
+    timeline *line = NULL;
+    for (unsigned i = OWN_STREAMS; i < set->count && !line; i++)
+        if (set->all[i]->key == key)
+            line = set->all[i];
+    bool created = key % 2 == 0;
+    unsigned long long id = 0;
+    if (created && home->has_ids)
+        TRY(CALL(call, cuStreamGetId, stream_behind(key), &id));
+    if (!line || line->id != id || (created && !home->has_ids)) {
+        TRY(cushim_timeline_adopt(call, set, &line, home, key));
+        line->id = id;
+    }
+    *out = line;
+    return CUSHIM_OK;
+}
+
+static inline mark latest(const timeline *line) {
+    return line->recorded << INDEX_BITS | line->index;
+}
+
+cushim_status cushim_timeline_add_event(const char *call, CUevent *slot);
+
+static inline cushim_status timeline_record(const char *call, timeline *line, mark *out, CUstream stream) {
+    CUevent *event = &line->events[(line->recorded + 1) % RING];
+    if (!*event)
+        TRY(cushim_timeline_add_event(call, event));
+    TRY(CALL(call, cuEventRecord, *event, stream));
+    line->recorded++;
+    *out = latest(line);
+    return CUSHIM_OK;
+}
 
 cushim_status cushim_timeline_wait(const char *call, const timelines *set, timeline *line, mark point);
 

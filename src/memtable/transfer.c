@@ -1,6 +1,6 @@
 /* Copying arrays in and out, on the table's own streams and outside its mutex. */
+#include "holds.h"
 #include "settings.h"
-#include "state.h"
 
 #include <cushim/memory.h>
 
@@ -20,8 +20,7 @@ static cushim_status copy(const table_call *call, table_entry *entry, int which_
             : cushim_copier_download_async(table->copier, entry->host, entry->device, entry->bytes, stream);
     pthread_mutex_lock(&table->mutex);
     if (status == CUSHIM_OK)
-        status =
-            cushim_timeline_record(call->name, own_line(table, which_stream), &entry->transferred, stream);
+        status = timeline_record(call->name, own_line(table, which_stream), &entry->transferred, stream);
     if (status != CUSHIM_OK) {
         /* Some of it may be on its way, with no mark to tell when it ends. */
         pthread_mutex_unlock(&table->mutex);
@@ -35,14 +34,14 @@ static cushim_status copy(const table_call *call, table_entry *entry, int which_
 
 cushim_status cushim_entry_upload(const table_call *call, table_entry *entry) {
     cushim_memtable *table = call->table;
-    TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+    TRY(entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
     cushim_status status = copy(call, entry, UPLOADS);
     if (status != CUSHIM_OK)
         return cushim_fail(status, call->name, "cannot upload the array at %p (%zu bytes): %s", entry->host,
                            entry->bytes, cushim_last_error());
     entry->current = true;
     entry->written = entry->transferred;
-    cushim_entry_forget_reads(entry);
+    entry_forget_reads(entry);
     table->stats.uploads++;
     table->stats.uploaded_bytes += entry->bytes;
     return CUSHIM_OK;

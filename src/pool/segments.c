@@ -19,7 +19,8 @@ static size_t segment_size(const pool_request *request, size_t size, size_t room
     /* Under a limit, blocks of one size must be able to fill it. */
     if (request->pool->limit != SIZE_MAX)
         return wanted / size * size;
-    /* A lane that has much free memory lacks only a large enough hole, and more spare would raise the peak. */
+    /* A lane that has much free memory lacks only a large enough hole, and more spare would raise the peak.
+     */
     lane_lock(request->lane);
     size_t unused = grown - smaller(grown, request->lane->live_bytes);
     lane_unlock(request->lane);
