@@ -71,8 +71,11 @@ static bool open_gpu(struct job *job) {
     TRY(cushim_stream_create(&job->stream, CUSHIM_STREAM_NON_BLOCKING));
     size_t available;
     TRY(cushim_memory_get_info(&available, NULL));
-    if (!job->budget)
-        job->budget = available - available / 8;
+    if (!job->budget) {
+        /* Most of what the device has, but never so much that all the data would fit. */
+        size_t most = available - available / 8;
+        job->budget = most < job->bytes / 2 + GRAIN ? most : job->bytes / 2 + GRAIN;
+    }
     cushim_memtable_options options = CUSHIM_MEMTABLE_OPTIONS(.budget_bytes = job->budget);
     TRY(cushim_memtable_create(&job->table, &options));
 

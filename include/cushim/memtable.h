@@ -59,8 +59,9 @@ CUSHIM_API cushim_status cushim_memtable_destroy(cushim_memtable *table);
 
 /* Arrays */
 
-/* Enters a host array, ordinary or pinned, that overlaps no other in the table. Takes no device memory yet,
- * and does not block. The table owns the entry. An array of zero bytes has a null device pointer. */
+/* Enters a host array, ordinary or pinned, that overlaps no other in the table. At most 128 TiB. Takes no
+ * device memory yet, and does not block. The table owns the entry. An array of zero bytes has a null device
+ * pointer. */
 CUSHIM_API cushim_status cushim_memtable_add(cushim_memtable *table, cushim_memtable_entry **out, void *host,
                                              size_t bytes);
 
@@ -98,8 +99,8 @@ typedef struct cushim_memtable_use {
 } cushim_memtable_use;
 
 /* Acquires all of the arrays or none, and holds none while it waits, so threads cannot deadlock over their
- * order. They are of one table, and may repeat. A set that is within the budget fits if nothing else is
- * held and the device has the memory. */
+ * order. They are of one table, at most 65,536, and may repeat. A set that is within the budget fits if
+ * nothing else is held and the device has the memory. */
 CUSHIM_API cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t count,
                                                       cushim_stream stream);
 

@@ -74,7 +74,7 @@ static void unclaim(table_set *set) {
         hold_drop(entry, cushim_hold_find(&set->call, entry, set->key, false), 0);
     }
     set->claimed = 0;
-    cushim_table_wake(set->call.table);
+    table_wake(set->call.table);
 }
 
 static cushim_status place_each(table_set *set, bool *placed) {
@@ -108,10 +108,10 @@ static cushim_status defragment(table_set *set) {
     size_t bytes = bytes_of(set, true);
     CUstream stream = own_stream(table, UPLOADS);
     cushim_ptr hole;
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     if (cushim_pool_alloc(table->pool, &hole, bytes, stream) == CUSHIM_OK)
         cushim_pool_free(table->pool, hole, stream);
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     return CUSHIM_OK;
 }
 
@@ -126,7 +126,7 @@ static cushim_status place(table_set *set, bool *placed) {
         !cushim_table_expects_release(&set->call, true) && (status = defragment(set)) == CUSHIM_OK)
         status = place_each(set, placed);
     table->placing = false;
-    cushim_table_wake(table);
+    table_wake(table);
     return status;
 }
 
@@ -215,7 +215,7 @@ static cushim_status grant(table_set *set) {
     table->stats.hits += set->count - set->misses;
     table->stats.misses += set->misses;
     if (set->misses)
-        cushim_table_wake(table); /* Who has met our claims may now start to count the time. */
+        table_wake(table); /* Who has met our claims may now start to count the time. */
     return CUSHIM_OK;
 }
 

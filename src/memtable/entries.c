@@ -15,7 +15,7 @@ static cushim_status add(const char *call, table_entry **out, table_entry given)
     *entry = given;
     cushim_memtable *table = entry->table;
     cushim_status status = CUSHIM_OK;
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     const table_entry *other = cushim_index_find(table->index, cushim_index_start(entry));
     if (other && cushim_index_start(other) < cushim_index_end(entry)) {
         status = cushim_fail(CUSHIM_ERROR_INVALID_VALUE, call,
@@ -28,7 +28,7 @@ static cushim_status add(const char *call, table_entry **out, table_entry given)
         table->stats.arrays++;
         *out = entry;
     }
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     return status;
 }
 
@@ -74,7 +74,7 @@ static cushim_status remove_locked(table_call *call, table_entry *entry, bool wr
         TRY(hold_add(call, entry, CUSHIM_ACCESS_WRITE, NULL));
         status = let_go(call, entry, write_back);
         hold_drop(entry, &entry->holds, 0);
-        cushim_table_wake(call->table);
+        table_wake(call->table);
     }
     /* A dead context touches no memory, so it is in the way only of fetching the data. */
     if (status != CUSHIM_OK && (!cushim_status_is_context_dead(status) || (write_back && is_behind(entry))))

@@ -28,7 +28,7 @@ static cushim_status visit(const table_call *call, table_entry *entry, cushim_ac
         (*link)->granted = true;
     else
         hold_drop(entry, link, 0);
-    cushim_table_wake(call->table);
+    table_wake(call->table);
     return status;
 }
 

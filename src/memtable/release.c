@@ -1,7 +1,7 @@
 /* Ending holds, on a stream or on the host. */
 #include "holds.h"
 
-enum { SET_LIMIT = 1 << 24 };
+enum { SET_LIMIT = 1 << 16 };
 
 cushim_status cushim_uses_check_count(const char *call, const cushim_memtable_use *uses, size_t count) {
     REQUIRE_AS(call, uses, "`uses` is null");
@@ -43,7 +43,7 @@ static void drop_chosen(cushim_memtable *table, table_hold *hold, const cushim_m
             link = &(*link)->next;
         hold_drop(use->entry, link, end);
     }
-    cushim_table_wake(table);
+    table_wake(table);
 }
 
 /* A dead context has no work left to mark. */
@@ -86,7 +86,7 @@ cushim_status cushim_memtable_release(cushim_memtable_entry *entry, cushim_strea
     if (is_released(status)) {
         hold_drop(entry, &entry->holds, end);
         call.table->releases++;
-        cushim_table_wake(call.table);
+        table_wake(call.table);
     }
     return end_call(&call, status);
 }
@@ -105,6 +105,6 @@ cushim_status cushim_memtable_release_many(const cushim_memtable_use *uses, size
 cushim_status cushim_memtable_release_host(cushim_memtable_entry *entry) {
     REQUIRE_HANDLE(entry);
     table_call call = {.name = __func__, .table = entry->table, .thread = cushim_thread_key()};
-    pthread_mutex_lock(&call.table->mutex);
+    lock_take(&call.table->lock);
     return end_call(&call, release_locked(&call, &(cushim_memtable_use){.entry = entry}, 1, 0, CUSHIM_OK));
 }

@@ -112,9 +112,9 @@ cushim_status cushim_table_evict_down_to(const table_call *call, size_t keep) {
 static cushim_status allocate(const table_call *call, cushim_ptr *out, size_t bytes) {
     cushim_memtable *table = call->table;
     CUstream stream = own_stream(table, UPLOADS);
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     cushim_status status = cushim_pool_alloc(table->pool, out, bytes, stream);
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     if (status == CUSHIM_OK || status == CUSHIM_ERROR_OUT_OF_MEMORY)
         return CUSHIM_OK;
     return cushim_fail(status, call->name, "%s", cushim_last_error());

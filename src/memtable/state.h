@@ -1,10 +1,11 @@
-/* What the table's files share. One mutex guards it all. It is let go for every copy and every wait, so a
+/* What the table's files share. One lock guards it all. It is let go for every copy and every wait, so a
  * function that "may wait" finds the table changed. Functions are called with it held, and with the table's
  * context current. */
 #ifndef CUSHIM_SRC_MEMTABLE_STATE_H
 #define CUSHIM_SRC_MEMTABLE_STATE_H
 
 #include "list.h"
+#include "pool/lock.h"
 #include "pool/sizes.h"
 #include "timeline.h"
 
@@ -38,7 +39,7 @@ struct cushim_memtable_entry {
     uint32_t stream_holds; /* these keep it resident */
     bool current;          /* the device copy has the array's contents, once `written` is reached */
     bool dirty;            /* and the host does not */
-    bool busy;             /* a thread is copying it outside the mutex */
+    bool busy;             /* a thread is copying it outside the lock */
     bool foreign;
     bool counted; /* for adding up a set in which entries repeat */
 
@@ -54,7 +55,7 @@ struct cushim_memtable_entry {
 typedef struct table_waiter table_waiter;
 
 struct cushim_memtable {
-    pthread_mutex_t mutex;
+    short_lock lock;
     context_home home;
     timelines lines;
     cushim_pool *pool;
@@ -72,6 +73,8 @@ struct cushim_memtable {
     bool placing;      /* a thread is making room; with two, each could use up half of what one needs */
     uint64_t releases; /* changes when there may be more room */
 
+    pthread_mutex_t
+        sleep_mutex; /* only for `changed`; taken before the lock is given up, so no wake is lost */
     pthread_cond_t changed;
     unsigned sleepers;
     table_waiter *waiters; /* the sleepers that need another thread to release something */
@@ -87,16 +90,16 @@ typedef struct {
     bool pushed;
 } table_call;
 
-/* Enters the context and takes the mutex. The mutex is taken also on failure: always pair with end_call(). */
+/* Enters the context and takes the lock. The lock is taken also on failure: always pair with end_call(). */
 static inline cushim_status begin_call(table_call *call, const char *name, cushim_memtable *table) {
     *call = (table_call){.name = name, .table = table, .thread = cushim_thread_key()};
     cushim_status status = home_enter(name, &table->home, &call->pushed);
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     return status;
 }
 
 static inline cushim_status end_call(const table_call *call, cushim_status status) {
-    pthread_mutex_unlock(&call->table->mutex);
+    lock_give(&call->table->lock);
     home_leave(call->pushed);
     return status;
 }
@@ -139,7 +142,12 @@ void cushim_index_remove(table_entry **root, table_entry *entry);
 
 /* waiting.c */
 
-void cushim_table_wake(cushim_memtable *table);
+void cushim_table_wake_sleepers(cushim_memtable *table);
+static inline void table_wake(cushim_memtable *table) {
+    if (table->sleepers)
+        cushim_table_wake_sleepers(table);
+}
+
 /* Sleeps until the next change. For what ends by itself: a copy, or another thread's turn at making room. */
 void cushim_table_sleep(cushim_memtable *table);
 /* Whether another thread has a hold, or with `on_stream` one on a stream, and is free to release it. */

@@ -57,7 +57,7 @@ static void delete_table(const char *call, cushim_memtable *table, bool alive) {
     if (alive)
         cushim_home_close(call, &table->home);
     pthread_cond_destroy(&table->changed);
-    pthread_mutex_destroy(&table->mutex);
+    pthread_mutex_destroy(&table->sleep_mutex);
     free(table);
     cushim_error_restore(saved);
 }
@@ -71,7 +71,7 @@ static cushim_memtable *new_table(const cushim_memtable_options *options) {
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&table->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&table->mutex, NULL);
+    pthread_mutex_init(&table->sleep_mutex, NULL);
     list_init(&table->idle);
     list_init(&table->retired);
     list_init(&table->holds);
@@ -140,7 +140,7 @@ cushim_status cushim_memtable_destroy(cushim_memtable *table) {
         cushim_add_detail(status, "the changes to %zu arrays may not have reached the host", lost);
     else
         cushim_error_restore(saved);
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     delete_table(__func__, table, alive);
     home_leave(call.pushed);
     return lost ? status : CUSHIM_OK;
@@ -153,11 +153,11 @@ static cushim_status reclaim(const table_call *call, size_t keep) {
     table->placing = true;
     cushim_status status = cushim_table_evict_down_to(call, keep);
     table->placing = false;
-    cushim_table_wake(table);
+    table_wake(table);
     TRY(status);
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     status = cushim_pool_trim(table->pool, 0);
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     return status == CUSHIM_OK ? status : cushim_fail(status, call->name, "%s", cushim_last_error());
 }
 
@@ -173,9 +173,9 @@ cushim_status cushim_memtable_get_stats(cushim_memtable *table, cushim_memtable_
     REQUIRE_HANDLE(table);
     cushim_pool_stats pool = CUSHIM_POOL_STATS();
     TRY(cushim_pool_get_stats(table->pool, &pool));
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     cushim_memtable_stats stats = table->stats;
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     stats.reserved_bytes = pool.reserved_bytes;
     stats.peak_bytes = pool.peak_bytes;
     cushim_struct_write(out, &stats, sizeof stats);

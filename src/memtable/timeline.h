@@ -2,7 +2,7 @@
  * and keeps the latest in a ring. For an older point a later event of the same stream stands in. So the
  * events grow neither with the arrays nor with their uses.
  *
- * Called with the table's mutex held and its context current. */
+ * Called with the table's lock held and its context current. */
 #ifndef CUSHIM_SRC_MEMTABLE_TIMELINE_H
 #define CUSHIM_SRC_MEMTABLE_TIMELINE_H
 

@@ -1,4 +1,4 @@
-/* Copying arrays in and out, on the table's own streams and outside its mutex. */
+/* Copying arrays in and out, on the table's own streams and outside its lock. */
 #include "holds.h"
 #include "settings.h"
 
@@ -13,22 +13,22 @@ static cushim_status copy(const table_call *call, table_entry *entry, int which_
     cushim_memtable *table = call->table;
     CUstream stream = own_stream(table, which_stream);
     entry->busy = true;
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     cushim_status status =
         which_stream == UPLOADS
             ? cushim_copier_upload_async(table->copier, entry->device, entry->host, entry->bytes, stream)
             : cushim_copier_download_async(table->copier, entry->host, entry->device, entry->bytes, stream);
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     if (status == CUSHIM_OK)
         status = timeline_record(call->name, own_line(table, which_stream), &entry->transferred, stream);
     if (status != CUSHIM_OK) {
         /* Some of it may be on its way, with no mark to tell when it ends. */
-        pthread_mutex_unlock(&table->mutex);
+        lock_give(&table->lock);
         DRIVER(cuStreamSynchronize)(stream);
-        pthread_mutex_lock(&table->mutex);
+        lock_take(&table->lock);
     }
     entry->busy = false;
-    cushim_table_wake(table);
+    table_wake(table);
     return status;
 }
 
@@ -75,7 +75,7 @@ static void *write_back_ahead(void *argument) {
     if (begin_call(&call, helper->call->name, helper->call->table) != CUSHIM_OK ||
         cushim_entry_write_back(&call, helper->entry, READBACKS) != CUSHIM_OK) {
         helper->entry->busy = false;
-        cushim_table_wake(call.table);
+        table_wake(call.table);
     }
     end_call(&call, CUSHIM_OK);
     return NULL;
@@ -108,7 +108,7 @@ void cushim_helper_start(table_helper *helper, const table_call *call) {
 void cushim_helper_join(table_helper *helper) {
     if (!helper->entry)
         return;
-    pthread_mutex_unlock(&helper->call->table->mutex);
+    lock_give(&helper->call->table->lock);
     pthread_join(helper->thread, NULL);
-    pthread_mutex_lock(&helper->call->table->mutex);
+    lock_take(&helper->call->table->lock);
 }

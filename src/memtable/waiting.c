@@ -9,18 +9,32 @@ struct table_waiter {
     table_waiter *next;
 };
 
-void cushim_table_wake(cushim_memtable *table) {
-    if (!table->sleepers)
-        return;
+void cushim_table_wake_sleepers(cushim_memtable *table) {
     /* A woken thread counts as free to go on, until it finds otherwise and signs in again. */
     table->waiters = NULL;
+    pthread_mutex_lock(&table->sleep_mutex);
     pthread_cond_broadcast(&table->changed);
+    pthread_mutex_unlock(&table->sleep_mutex);
+}
+
+/* A deadline of 0 is none. */
+static void sleep_until(cushim_memtable *table, uint64_t deadline) {
+    enum { SECOND = 1000000000 };
+    table->sleepers++;
+    pthread_mutex_lock(&table->sleep_mutex);
+    lock_give(&table->lock);
+    if (deadline)
+        pthread_cond_timedwait(&table->changed, &table->sleep_mutex,
+                               &(struct timespec){(time_t)(deadline / SECOND), (long)(deadline % SECOND)});
+    else
+        pthread_cond_wait(&table->changed, &table->sleep_mutex);
+    pthread_mutex_unlock(&table->sleep_mutex);
+    lock_take(&table->lock);
+    table->sleepers--;
 }
 
 void cushim_table_sleep(cushim_memtable *table) {
-    table->sleepers++;
-    pthread_cond_wait(&table->changed, &table->mutex);
-    table->sleepers--;
+    sleep_until(table, 0);
 }
 
 static table_waiter **link_to_waiter(cushim_memtable *table, stream_key thread) {
@@ -47,15 +61,10 @@ bool cushim_table_has_time(table_call *call) {
 }
 
 void cushim_table_await_release(const table_call *call) {
-    enum { SECOND = 1000000000 };
     cushim_memtable *table = call->table;
     table_waiter waiter = {call->thread, table->waiters};
     table->waiters = &waiter;
-    table->sleepers++;
-    pthread_cond_timedwait(
-        &table->changed, &table->mutex,
-        &(struct timespec){(time_t)(call->deadline / SECOND), (long)(call->deadline % SECOND)});
-    table->sleepers--;
+    sleep_until(table, call->deadline);
     table_waiter **link = link_to_waiter(table, call->thread);
     if (*link)
         *link = waiter.next;
@@ -87,9 +96,9 @@ cushim_status cushim_table_await_entry(table_call *call, const table_entry *entr
 cushim_status cushim_table_await_mark(const table_call *call, mark point) {
     cushim_memtable *table = call->table;
     CUevent event = cushim_mark_event(&table->lines, point);
-    pthread_mutex_unlock(&table->mutex);
+    lock_give(&table->lock);
     cushim_status status = CALL(call->name, cuEventSynchronize, event);
-    pthread_mutex_lock(&table->mutex);
+    lock_take(&table->lock);
     if (status == CUSHIM_OK)
         cushim_mark_set_reached(&table->lines, point);
     return status;

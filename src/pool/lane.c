@@ -1,24 +1,9 @@
 #include "lane.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { FIRST_BUCKET_BITS = 6 };
-
-void cushim_lane_contend(pool_lane *lane) {
-    enum { SPINS = 200, YIELDS = 50 };
-    for (uint64_t tries = 0; atomic_load_explicit(&lane->locked, memory_order_relaxed) ||
-                             atomic_exchange_explicit(&lane->locked, true, memory_order_acquire);
-         tries++) {
-        /* Yielding does not let an owner of lower priority run; sleeping does. */
-        if (tries >= SPINS + YIELDS)
-            nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
-        else if (tries >= SPINS)
-            sched_yield();
-    }
-}
 
 static pool_block **new_buckets(size_t count) {
     pool_block **buckets = aligned_alloc(CACHE_LINES, count * sizeof(void *));

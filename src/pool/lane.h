@@ -7,6 +7,7 @@
 #define CUSHIM_SRC_POOL_LANE_H
 
 #include "bins.h"
+#include "lock.h"
 #include "stream_key.h"
 
 /* The processors fetch cache lines in pairs. */
@@ -22,7 +23,7 @@ struct pool_lane {
     pool_lane *_Atomic next_in_directory;
     pool_lane *next; /* of all the pool's */
 
-    _Alignas(CACHE_LINES) atomic_bool locked;
+    _Alignas(CACHE_LINES) short_lock lock; /* never held across a driver call */
     unsigned bucket_shift;
     pool_block **buckets;
     pool_block *spare; /* unused records */
@@ -33,17 +34,12 @@ struct pool_lane {
     pool_bins bins[2];  /* by `in_plot` */
 };
 
-void cushim_lane_contend(pool_lane *lane);
-
-/* A mutex would double the atomic operations, which are most of the fast path's time. The lock is never
- * held across a driver call. */
 static inline void lane_lock(pool_lane *lane) {
-    if (__builtin_expect(atomic_exchange_explicit(&lane->locked, true, memory_order_acquire), 0))
-        cushim_lane_contend(lane);
+    lock_take(&lane->lock);
 }
 
 static inline void lane_unlock(pool_lane *lane) {
-    atomic_store_explicit(&lane->locked, false, memory_order_release);
+    lock_give(&lane->lock);
 }
 
 static inline void lane_add_spare(pool_lane *lane, pool_block *record) {

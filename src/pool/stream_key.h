@@ -20,7 +20,7 @@ static inline stream_key key_of(cushim_stream stream) {
 /* Where this thread records an event that is to follow the stream's work. Another thread's stream has no
  * handle here, but the legacy stream waits for it. */
 static inline cushim_stream stream_behind(stream_key key) {
-    if (key % 2 == 0)
+    if (__builtin_expect(key % 2 == 0, 1))
         return (cushim_stream)(uintptr_t)key;
     return key == cushim_thread_key() ? CUSHIM_STREAM_PER_THREAD : CUSHIM_STREAM_LEGACY;
 }
