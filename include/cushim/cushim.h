@@ -4,8 +4,10 @@
 #define CUSHIM_H
 
 #include <cushim/context.h>
+#include <cushim/copier.h>
 #include <cushim/device.h>
 #include <cushim/event.h>
+#include <cushim/ipc.h>
 #include <cushim/loader.h>
 #include <cushim/marshal.h>
 #include <cushim/memory.h>

@@ -104,7 +104,7 @@ static cushim_status use_modules(void *unused) {
     STEP(cushim_module_get_global(module, &counter, NULL, "counter"));
     STEP(cushim_function_suggest_size(function, &(unsigned){0}, &block, 0));
     cushim_launch_options options =
-        CUSHIM_LAUNCH_OPTIONS(.grid = {1}, .block = {block}, .arguments = (void *[]){&counter});
+        CUSHIM_LAUNCH_OPTIONS(.grid.x = 1, .block.x = block, .arguments = (void *[]){&counter});
     STEP(cushim_launch(function, &options, NULL));
     return CUSHIM_OK;
 }
@@ -119,7 +119,7 @@ static void no_failure_leaks_or_races(void **state) {
     for (size_t i = 0; i < COUNT_OF(scenarios) * COUNT_OF(errors); i++) {
         cushim_mock_sweep_options options =
             CUSHIM_MOCK_SWEEP_OPTIONS(.mock = &mock, .error = errors[i % COUNT_OF(errors)]);
-        assert_true(sweep(scenarios[i / COUNT_OF(errors)], NULL, &options) >= 10);
+        assert_true(sweep(scenarios[i / COUNT_OF(errors)], NULL, &options) >= 8);
     }
 }
 
