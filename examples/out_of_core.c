@@ -206,7 +206,7 @@ static const char *value_of(const char *name, char ***at) {
 
 int main(int argc, char **argv) {
     struct job job = {.bytes = (size_t)1 << 30};
-    for (char **at = argv + 1; at < argv + argc; at++) {
+    for (char **at = argv + 1; at < argv + argc && *at; at++) {
         if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0)
             return fputs(USAGE, stdout) < 0;
         const char *data = value_of("--data", &at);

@@ -181,9 +181,9 @@ static double with_table(sweep *s, size_t bytes) {
 }
 
 /* What a table with the same order of eviction does if it has only the driver's blocking copies. */
-static double with_blocking_copies(sweep *s, size_t bytes) {
+static double with_blocking_copies(sweep *s, size_t slots) {
     const cushim_driver *driver = cushim_driver_get();
-    size_t slots = s->budget / bytes;
+    size_t bytes = s->budget / slots;
     size_t count = 4 * slots;
     size_t steps = (ROUNDS + 1) * count;
     cushim_ptr device;
@@ -236,13 +236,14 @@ static void compare_sweeps(sweep s, bool pinned) {
     double link = pinned ? two_way_rate(&s) : 0;
     for (size_t i = 0; i < words; i++)
         s.host[i] = i * 0x9e3779b97f4a7c15U;
-    for (size_t bytes = 4 * MIB; bytes <= s.budget / 8; bytes *= 4) {
+    for (size_t slots = 128; slots >= 8; slots /= 4) {
+        size_t bytes = s.budget / slots;
         char name[80];
         snprintf(name, sizeof name, "sweep over 4x the budget, %s, %zu MiB each",
                  pinned ? "pinned" : "pageable", bytes / MIB);
         bench_row row = {name, "GB/s", with_table(&s, bytes),
                          pinned ? "the link, both ways" : "blocking copies",
-                         pinned ? link : with_blocking_copies(&s, bytes)};
+                         pinned ? link : with_blocking_copies(&s, slots)};
         for (size_t i = 0; i < words; i++)
             if (s.host[i] != i * 0x9e3779b97f4a7c15U + s.passes)
                 bench_check(cushim_set_last_error(CUSHIM_ERROR_UNKNOWN, name, "the data is wrong"));

@@ -13,7 +13,7 @@ typedef struct {
     size_t misses;
 } table_set;
 
-#define FOR_EACH_USE(use, set)                                                                               \
+#define FOR_EACH_USE(set)                                                                                    \
     for (cushim_memtable_use *use = (set)->uses; use < (set)->uses + (set)->count; use++)
 
 static bool needs_upload(const cushim_memtable_use *use) {
@@ -23,12 +23,12 @@ static bool needs_upload(const cushim_memtable_use *use) {
 /* Of the arrays that need room, or of all. */
 static size_t bytes_of(const table_set *set, bool only_missing) {
     size_t bytes = 0;
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         if (!use->entry->counted && (!only_missing || needs_room(use->entry)))
             bytes += charge_of(use->entry);
         use->entry->counted = true;
     }
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         use->entry->counted = false;
     }
     return bytes;
@@ -60,7 +60,7 @@ static cushim_status claim(table_set *set) {
     else
         TRY(timeline_of(set->call.name, &table->lines, &set->line, &table->home, set->key));
     set->misses = 0;
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         TRY(hold_add(&set->call, use->entry, use->access, set->line));
         set->claimed++;
         set->misses += needs_room(use->entry) || needs_upload(use);
@@ -78,7 +78,7 @@ static void unclaim(table_set *set) {
 }
 
 static cushim_status place_each(table_set *set, bool *placed) {
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         if (needs_room(use->entry))
             TRY(cushim_entry_place(&set->call, use->entry));
         if (needs_room(use->entry))
@@ -99,7 +99,7 @@ static bool is_movable(const table_set *set, const table_entry *entry) {
  * them all. */
 static cushim_status defragment(table_set *set) {
     cushim_memtable *table = set->call.table;
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         while (use->entry->busy)
             cushim_table_sleep(table);
         if (is_movable(set, use->entry))
@@ -203,10 +203,10 @@ static cushim_ptr grant_one(table_entry *entry, table_hold *hold, cushim_access 
 }
 
 static cushim_status grant(table_set *set) {
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         TRY(entry_follow(set->call.name, use->entry, set->line, use->access));
     }
-    FOR_EACH_USE(use, set) {
+    FOR_EACH_USE(set) {
         use->ptr =
             grant_one(use->entry, *cushim_hold_find(&set->call, use->entry, set->key, false), use->access);
     }

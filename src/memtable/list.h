@@ -27,6 +27,7 @@ static inline void list_remove(list_link *link) {
 
 /* The item after `link`, or null. An item starts with its link. */
 static inline void *list_after(const list_link *list, const list_link *link) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that a removed item has left the ring. */
     return link->next == list ? NULL : link->next;
 }
 

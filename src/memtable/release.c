@@ -35,9 +35,9 @@ static size_t choose(const table_call *call, table_hold **first, const cushim_me
 }
 
 static void drop_chosen(cushim_memtable *table, table_hold *hold, const cushim_memtable_use *use, mark end) {
-    table->releases += hold->line != NULL;
     for (table_hold *next; hold; hold = next, use++) {
         next = hold->next_chosen;
+        table->releases += hold->line != NULL;
         table_hold **link = &use->entry->holds;
         while (*link != hold)
             link = &(*link)->next;

@@ -101,14 +101,14 @@ cushim_status cushim_memtable_create(cushim_memtable **out, const cushim_memtabl
     return status;
 }
 
-#define FOR_EACH_ENTRY(entry, table)                                                                         \
+#define FOR_EACH_ENTRY(table)                                                                                \
     for (table_entry *entry = cushim_index_find((table)->index, 0); entry;                                   \
          entry = cushim_index_find((table)->index, cushim_index_end(entry)))
 
 /* Waiting for the whole context covers the holds that were never released, whose streams may be gone. */
 static cushim_status save_all(const table_call *call) {
     TRY(checked(call->name, SLOT_cuCtxSynchronize, DRIVER(cuCtxSynchronize)()));
-    FOR_EACH_ENTRY(entry, call->table) {
+    FOR_EACH_ENTRY(call->table) {
         cushim_status status = cushim_entry_settle(call, entry, true);
         /* If the table remains, a writer may go on. */
         for (const table_hold *hold = entry->holds; hold; hold = hold->next)
@@ -133,7 +133,7 @@ cushim_status cushim_memtable_destroy(cushim_memtable *table) {
 
     size_t lost = 0;
     if (status != CUSHIM_OK)
-        FOR_EACH_ENTRY(entry, table) {
+        FOR_EACH_ENTRY(table) {
             lost += is_behind(entry);
         }
     if (lost)

@@ -38,9 +38,11 @@ cushim_status cushim_timeline_wait(const char *call, const timelines *set, timel
 }
 
 static cushim_status append(const char *call, timelines *set, timeline **out) {
-    if (set->count == LIMIT)
-        return cushim_fail(CUSHIM_ERROR_NOT_SUPPORTED, call,
-                           "over %d streams have work on the table's arrays", LIMIT - OWN_STREAMS);
+    if (set->count == LIMIT) {
+        cushim_fail(CUSHIM_ERROR_NOT_SUPPORTED, call, "over %d streams have work on the table's arrays",
+                    LIMIT - OWN_STREAMS);
+        return CUSHIM_ERROR_NOT_SUPPORTED;
+    }
     if (set->count == set->capacity) {
         timeline **all = realloc(set->all, (2 * set->capacity + KEPT) * sizeof(void *));
         if (!all)

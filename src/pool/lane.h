@@ -17,6 +17,7 @@ enum { CACHE_LINES = 128 };
  * own, and a plot that is free again goes back among the large. */
 enum { SMALL_BLOCK = 512 << 10, PLOT = 2 << 20 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the padding keeps the two parts apart. */
 struct pool_lane {
     /* Read by all who look for a lane, so apart from what changes. */
     _Atomic stream_key key; /* 0 while the lane is vacant */

@@ -276,7 +276,7 @@ static void overlaps_are_found_among_many(void **state) {
         cushim_memtable_entry *added;
         assert_status(cushim_memtable_add(w.table, &added, memory + first, length),
                       entry ? CUSHIM_ERROR_INVALID_VALUE : CUSHIM_OK);
-        for (size_t i = 0; i < COUNT_OF(owners); i++)
+        for (size_t i = 0; i < CELLS + 8; i++)
             if (entry ? owners[i] == entry : i - first < length)
                 owners[i] = added;
         assert_ok(cushim_memtable_remove(entry, true));

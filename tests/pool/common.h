@@ -72,8 +72,8 @@ static inline void finish(pthread_t thread) {
     } while (0)
 
 /* The bytes that malloc() has out. A sanitizer keeps its own books. */
-size_t __sanitizer_get_current_allocated_bytes(void)
-    __attribute__((weak)); /* NOLINT(bugprone-reserved-identifier) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 static inline size_t heap_bytes(void) {
     if (__sanitizer_get_current_allocated_bytes)
         return __sanitizer_get_current_allocated_bytes();

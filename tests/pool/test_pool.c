@@ -27,7 +27,7 @@ static void one_stream_makes_no_driver_call(void **state) {
     USE_MOCK();
     cushim_pool *pool = NEW_POOL();
     cushim_stream streams[] = {new_stream(), NULL, CUSHIM_STREAM_PER_THREAD};
-    for (size_t s = 0; s < COUNT_OF(streams); s++) {
+    for (size_t s = 0; s < 3; s++) {
         assert_ok(cushim_pool_free(pool, take(pool, 64 * MIB, streams[s]), streams[s]));
         uint64_t calls = cushim_mock_calls(NULL);
         cushim_ptr blocks[500] = {0};

@@ -8,6 +8,12 @@ static void fill(cushim_ptr ptr, int value, cushim_stream stream) {
     assert_ok(cushim_memset_async(ptr, value, 4, stream));
 }
 
+static void destroy_all(cushim_pool *pool, cushim_stream streams[3]) {
+    for (int i = 0; i < 3; i++)
+        assert_ok(cushim_stream_destroy(streams[i]));
+    assert_ok(cushim_pool_destroy(pool));
+}
+
 static void a_block_keeps_its_first_streams_event_on_the_way_to_a_third(void **state) {
     (void)state;
     cushim_pool *pool = NEW_POOL(.limit_bytes = MIB);
@@ -23,9 +29,7 @@ static void a_block_keeps_its_first_streams_event_on_the_way_to_a_third(void **s
     assert_false(is_idle(streams[2]));
     gate_open(gate);
     assert_int_equal(word_at(block), 0x03030303);
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
-        assert_ok(cushim_stream_destroy(streams[i]));
-    assert_ok(cushim_pool_destroy(pool));
+    destroy_all(pool, streams);
 }
 
 typedef enum { DECLARED, FREED_THERE, ALLOCATED_THERE, DECLARED_AND_FORGOTTEN, WAYS } way;
@@ -86,9 +90,7 @@ static void an_idle_streams_block_is_preferred(void **state) {
                   cushim_pool_free(pool, blocks[1], streams[1]));
         assert_int_equal(take(pool, MIB, streams[2]), blocks[!stalled]);
         gate_open(gate);
-        for (size_t i = 0; i < COUNT_OF(streams); i++)
-            assert_ok(cushim_stream_destroy(streams[i]));
-        assert_ok(cushim_pool_destroy(pool));
+        destroy_all(pool, streams);
     }
 }
 
@@ -101,9 +103,7 @@ static void pieces_that_several_streams_hold_join_again(void **state) {
     assert_ok(cushim_pool_free(pool, pieces[0], streams[1]) | cushim_pool_free(pool, pieces[1], streams[1]));
     assert_int_equal(take(pool, MIB - 256, streams[2]), first + 256);
     assert_int_equal(pool_stats(pool).driver_allocs, 1);
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
-        assert_ok(cushim_stream_destroy(streams[i]));
-    assert_ok(cushim_pool_destroy(pool));
+    destroy_all(pool, streams);
 }
 
 static void short_lived_streams_strand_neither_memory_nor_bookkeeping(void **state) {
@@ -151,7 +151,7 @@ static void the_per_thread_stream_is_another_on_each_thread(void **state) {
     (void)state;
     cushim_stream spare = new_stream();
     cushim_stream takers[] = {CUSHIM_STREAM_PER_THREAD, new_stream()};
-    for (size_t i = 0; i < COUNT_OF(takers); i++) {
+    for (size_t i = 0; i < 2; i++) {
         errand job = {.pool = NEW_POOL(.limit_bytes = MIB), .gate = gate_close(spare)};
         pthread_t thread = start(stall_own_stream, &job);
         for (int tries = 0; !job.ready && tries < 4000; tries++)
