@@ -66,6 +66,25 @@ static void a_block_that_another_stream_uses_is_reused_last_and_behind_it(void *
     }
 }
 
+static void a_third_stream_waits_for_the_owner_too(void **state) {
+    (void)state;
+    cushim_pool *pool = NEW_POOL(.limit_bytes = MIB);
+    cushim_stream streams[] = {new_stream(), new_stream(), new_stream()};
+    cushim_ptr block = take(pool, MIB, streams[0]);
+    void *gates[] = {gate_close(streams[0]), gate_close(streams[1])};
+    fill(block, 1, streams[0]);
+    assert_ok(cushim_pool_free(pool, block, streams[1]));
+    assert_int_equal(take(pool, MIB, streams[2]), block);
+    fill(block, 3, streams[2]);
+    __atomic_store_n((uint32_t *)gates[1], 1, __ATOMIC_RELEASE);
+    assert_ok(cushim_stream_synchronize(streams[1]));
+    assert_false(is_idle(streams[2]));
+    gate_open(gates[0]);
+    gate_open(gates[1]);
+    assert_int_equal(word_at(block), 0x03030303);
+    destroy_all(pool, streams);
+}
+
 static void a_finished_use_returns_the_block_without_growth(void **state) {
     (void)state;
     cushim_pool *pool = NEW_POOL();
@@ -208,6 +227,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_block_keeps_its_first_streams_event_on_the_way_to_a_third),
         TEST(a_block_that_another_stream_uses_is_reused_last_and_behind_it),
+        TEST(a_third_stream_waits_for_the_owner_too),
         TEST(a_finished_use_returns_the_block_without_growth),
         TEST(an_idle_streams_block_is_preferred),
         TEST(pieces_that_several_streams_hold_join_again),
