@@ -21,6 +21,7 @@ cushim_command = executable('cushim', cli_sources, c_args: cli_args, link_depend
 meson.override_find_program('cushim', cushim_command)
 if standalone
   subdir('packaging')
+  subdir('bench/peers')
 endif
 
 want_tests = get_option('tests').enabled() or (get_option('tests').auto() and standalone)

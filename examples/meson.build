@@ -3,7 +3,5 @@ histogram = executable('histogram', 'histogram.c', dependencies: static_dep)
 example_kernels = shared_module('example-kernels', 'kernels.c', dependencies: [headers_dep, cuda_headers_dep])
 executable('gpu_optional', 'gpu_optional.c', dependencies: [dropin_objects_dep, static_dep])
 foreach name : ['ipc_frames', 'out_of_core', 'overlap']
-  if import('fs').exists(name + '.c')
-    executable(name, name + '.c', dependencies: static_dep)
-  endif
+  executable(name, name + '.c', dependencies: static_dep)
 endforeach

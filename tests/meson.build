@@ -109,6 +109,15 @@ executable('twins', files('checks/lifetime_twins.c', 'checks/order_twins.c', 'ch
   include_directories: 'support', dependencies: static_dropin, override_options: ['optimization=0', 'debug=true'])
 test('twins', python, args: files('checks/test_twins.py'), env: test_env, timeout: 300)
 
+# The larger modules, and all together
+
+soak = executable('soak', files('soak/exchange.c', 'soak/main.c', 'soak/rounds.c'), include_directories: 'support',
+  dependencies: static_dep)
+foreach schedule : ['eager', 'lazy', 'random']
+  test('soak-' + schedule, cushim_command, timeout: 300,
+    args: ['mock', '--schedule', schedule, '--hang', '60000', '--kernels', test_kernels, '--', soak, '1'])
+endforeach
+
 foreach module : ['copier', 'ipc', 'memtable', 'pool']
   subdir(module)
 endforeach

@@ -11,7 +11,9 @@
 #include <cushim/loader.h>
 #include <cushim/marshal.h>
 #include <cushim/memory.h>
+#include <cushim/memtable.h>
 #include <cushim/module.h>
+#include <cushim/pool.h>
 #include <cushim/status.h>
 #include <cushim/stream.h>
 #include <cushim/typed.h>

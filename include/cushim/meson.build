@@ -7,7 +7,7 @@ driver_slots = custom_target(output: 'driver-slots.h', command: generate, depend
 
 if standalone
   install_headers('base.h', 'channel.h', 'context.h', 'copier.h', 'cushim.h', 'device.h', 'driver.h', 'event.h',
-    'ipc.h', 'loader.h', 'marshal.h', 'memory.h', 'mock.h', 'module.h', 'status.h', 'stream.h', 'typed.h', subdir:
-    'cushim')
+    'ipc.h', 'loader.h', 'marshal.h', 'memory.h', 'memtable.h', 'mock.h', 'module.h', 'pool.h', 'status.h',
+    'stream.h', 'typed.h', subdir: 'cushim')
 endif
 public_include = include_directories('..')

@@ -41,8 +41,8 @@ enum {
 
     CUSHIM_ERROR_ALREADY_LOADED = -1, /* cushim_load() came too late for its options */
     CUSHIM_ERROR_PEER_GONE = -2,      /* the process at the other end has closed it, exited or been killed */
-    CUSHIM_ERROR_PROTOCOL = -3,        /* the other end has sent something malformed */
-    CUSHIM_ERROR_MOCK_FINDING = -4 /* a sweep on the mock found a fault */
+    CUSHIM_ERROR_PROTOCOL = -3,       /* the other end has sent something malformed */
+    CUSHIM_ERROR_MOCK_FINDING = -4    /* a sweep on the mock found a fault */
 };
 
 /* The name of any status, such as "CUDA_ERROR_OUT_OF_MEMORY". Static; never null; needs no driver. */

@@ -1,5 +1,5 @@
-/* The mixed trace on which allocators are compared: 1000 blocks stay live, and each step replaces a random one.
- * Sizes are log-uniform from 256 B to 16 MiB. Also compiled as C++, for bench/peers. */
+/* The mixed trace on which allocators are compared: 1000 blocks stay live, and each step replaces a random
+ * one. Sizes are log-uniform from 256 B to 16 MiB. Also compiled as C++, for bench/peers. */
 #ifndef CUSHIM_CLI_BENCH_TRACE_H
 #define CUSHIM_CLI_BENCH_TRACE_H
 

@@ -150,7 +150,8 @@ static bool races_at(const program *p, size_t byte) {
 
 /* It touches nothing, or a race in the program would be one in this test too. */
 static void declare_only(const cushim_mock_launch *launch) {
-    cushim_mock_write(launch, CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 0), CUSHIM_MOCK_ARGUMENT(uint32_t, launch, 1));
+    cushim_mock_write(launch, CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 0),
+                      CUSHIM_MOCK_ARGUMENT(uint32_t, launch, 1));
 }
 
 static void run(program *p) {
