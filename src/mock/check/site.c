@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unwind.h>
@@ -14,9 +15,9 @@ enum { BUCKET_COUNT = 1024, SITE_LIMIT = 1 << 17, SEARCH_WORDS = 1 << 16 };
 
 typedef struct site {
     struct site *next;
-    const void *frame;
+    uintptr_t height; /* of the entry point's frame: see height_of() */
     uintptr_t returns[TRACE_DEPTH];
-    const uintptr_t *places[TRACE_DEPTH]; /* from the second on */
+    uintptr_t places[TRACE_DEPTH]; /* from that frame; of the second on */
     unsigned depth;
     mock_trace trace;
 } site;
@@ -24,9 +25,10 @@ typedef struct site {
 static site **buckets;
 static size_t site_count;
 
-__attribute__((no_sanitize("address", "thread"), noinline)) static bool is_current(const site *known) {
+__attribute__((no_sanitize("address", "thread"), noinline)) static bool is_current(const site *known,
+                                                                                   uintptr_t frame) {
     for (unsigned i = 1; i < known->depth; i++)
-        if (*known->places[i] != known->returns[i])
+        if (*(const uintptr_t *)(frame + known->places[i]) != known->returns[i])
             return false;
     return true;
 }
@@ -42,6 +44,7 @@ find_on_stack(uintptr_t value, uintptr_t low, uintptr_t high) {
 
 typedef struct {
     site *made;
+    uintptr_t frame;
     uintptr_t callee_stack; /* 0 until the walk has left the mock */
 } walk;
 
@@ -51,9 +54,10 @@ static _Unwind_Reason_Code step(struct _Unwind_Context *context, void *user) {
     uintptr_t address = _Unwind_GetIP(context);
     uintptr_t stack = _Unwind_GetCFA(context);
     if (state->callee_stack) {
-        made->places[made->depth] = address ? find_on_stack(address, state->callee_stack, stack) : NULL;
-        if (!made->places[made->depth])
+        const uintptr_t *place = address ? find_on_stack(address, state->callee_stack, stack) : NULL;
+        if (!place)
             return _URC_END_OF_STACK;
+        made->places[made->depth] = (uintptr_t)place - state->frame;
         made->returns[made->depth++] = address;
     }
     if (state->callee_stack || address == made->returns[0])
@@ -113,15 +117,22 @@ static void locate(site *made) {
     mock_board_unlock();
 }
 
+/* A thread's own data lies at the top of its stack, so threads that come and go share their sites. */
+static uintptr_t height_of(const void *frame) {
+    return (uintptr_t)pthread_self() - (uintptr_t)frame;
+}
+
 const mock_trace *mock_trace_capture(const void *caller, const void *frame) {
     if (!buckets)
         buckets = calloc(BUCKET_COUNT, sizeof(void *));
     if (!buckets)
         return NULL;
-    site **bucket = &buckets[((uintptr_t)caller ^ (uintptr_t)frame) * 0x9e3779b97f4a7c15U >> 54];
+    uintptr_t height = height_of(frame);
+    site **bucket = &buckets[((uintptr_t)caller ^ height) * 0x9e3779b97f4a7c15U >> 54];
     for (site **link = bucket; *link; link = &(*link)->next) {
         site *known = *link;
-        if (known->frame == frame && known->returns[0] == (uintptr_t)caller && is_current(known)) {
+        if (known->height == height && known->returns[0] == (uintptr_t)caller &&
+            is_current(known, (uintptr_t)frame)) {
             *link = known->next;
             known->next = *bucket;
             *bucket = known;
@@ -131,8 +142,8 @@ const mock_trace *mock_trace_capture(const void *caller, const void *frame) {
     site *made = site_count < SITE_LIMIT ? malloc(sizeof *made) : NULL;
     if (!made)
         return NULL;
-    *made = (site){.next = *bucket, .frame = frame, .returns = {(uintptr_t)caller}, .depth = 1};
-    _Unwind_Backtrace(step, &(walk){.made = made});
+    *made = (site){.next = *bucket, .height = height, .returns = {(uintptr_t)caller}, .depth = 1};
+    _Unwind_Backtrace(step, &(walk){.made = made, .frame = (uintptr_t)frame});
     locate(made);
     site_count++;
     *bucket = made;
