@@ -22,8 +22,22 @@ static void advance(const cushim_mock_launch *launch) {
         bytes[i] = (unsigned char)(5 * bytes[i] + 1);
 }
 
+/* Too small a grid gives wrong values, as on a GPU. */
+static void saxpy(const cushim_mock_launch *launch) {
+    size_t count = CUSHIM_MOCK_ARGUMENT(unsigned, launch, 0);
+    float a = CUSHIM_MOCK_ARGUMENT(float, launch, 1);
+    size_t threads = (size_t)launch->grid.x * launch->block.x;
+    if (count > threads)
+        count = threads;
+    const float *x = cushim_mock_read(launch, CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 2), count * sizeof *x);
+    float *y = cushim_mock_write(launch, CUSHIM_MOCK_ARGUMENT(cushim_ptr, launch, 3), count * sizeof *y);
+    for (size_t i = 0; i < count; i++)
+        y[i] += a * x[i];
+}
+
 const cushim_mock_kernel cushim_mock_kernels[] = {
     {.name = "histogram", .run = histogram},
     {.name = "advance", .run = advance},
+    {.name = "saxpy", .run = saxpy},
     {0},
 };

@@ -10,7 +10,7 @@ static void *callback_user;
 
 static void write_line(unsigned topic, const char *line) {
     if (callback)
-        callback(callback_user, topic, line);
+        callback(topic, line, callback_user);
     else
         fprintf(stderr, "cushim: %s\n", line);
 }

@@ -90,7 +90,7 @@ static cushim_status allocate(const char *call, cushim_driver **out, const void 
     return CUSHIM_ERROR_OUT_OF_MEMORY;
 }
 
-cushim_status cushim_driver_create(cushim_driver **out) {
+cushim_status cushim_driver_create_absent(cushim_driver **out) {
     TRY(allocate(__func__, out, out, "out"));
     cushim_table_fill_absent((slot_table *)*out, NULL);
     return CUSHIM_OK;

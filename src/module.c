@@ -93,8 +93,8 @@ cushim_status cushim_module_get_global(cushim_module module, cushim_ptr *out, si
     return looked_up(status, name);
 }
 
-cushim_status cushim_function_suggest_size(cushim_function function, unsigned *grid_size,
-                                           unsigned *block_size, size_t shared_bytes) {
+cushim_status cushim_function_suggest_block_size(cushim_function function, unsigned *grid_size,
+                                                 unsigned *block_size, size_t shared_bytes) {
     SET_OPTIONAL(grid_size, 0);
     CLEAR_OUTPUT(block_size);
     REQUIRE_HANDLE(function);

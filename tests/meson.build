@@ -41,7 +41,7 @@ test('table', executable('test_table', 'loader/test_table.c', lists, include_dir
   dependencies: [test_dep, cushim_dropin_dep]))
 
 foreach script : ['loader/test_dropin', 'loader/test_generator', 'loader/test_loading', 'examples/test_histogram',
-                  'docs/test_docs']
+                  'examples/test_saxpy', 'docs/test_docs']
   test(script.split('/test_')[1], python, args: files(script + '.py'), env: test_env, timeout: 300)
 endforeach
 

@@ -50,7 +50,7 @@ CUSHIM_API bool cushim_driver_has(const cushim_driver *table, const char *name);
 #define CUSHIM_DRIVER_NAME_(name) #name
 
 /* A new table that acts as a machine with no driver. Loads nothing. The caller destroys it. */
-CUSHIM_API cushim_status cushim_driver_create(cushim_driver **out);
+CUSHIM_API cushim_status cushim_driver_create_absent(cushim_driver **out);
 
 /* A copy of `source`, whose slots the caller may replace. The caller destroys it. */
 CUSHIM_API cushim_status cushim_driver_clone(cushim_driver **out, const cushim_driver *source);

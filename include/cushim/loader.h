@@ -17,7 +17,7 @@ enum {
 
 /* Receives one line without its newline, on the thread that caused it, possibly on several threads
  * at once. It must not call cushim or the driver. */
-typedef void (*cushim_log_fn)(void *user, unsigned topic, const char *line);
+typedef void (*cushim_log_fn)(unsigned topic, const char *line, void *user);
 
 /* A field that is set overrides its environment variable. */
 typedef struct cushim_load_options {
@@ -61,6 +61,7 @@ typedef enum cushim_state {
 /* "ready", "no-driver" and so on, as `cushim info` prints them. Static; never null. */
 CUSHIM_API const char *cushim_state_name(cushim_state state);
 
+/* In an array, so it never grows. */
 typedef struct cushim_attempt {
     const char *path;  /* as given to the dynamic linker */
     const char *error; /* null for the one that loaded */

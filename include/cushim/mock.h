@@ -20,9 +20,9 @@ CUSHIM_BEGIN_DECLS
  * run at the same time. They must not call the driver, nor a test framework's assertions. */
 
 typedef enum cushim_mock_access {
-    CUSHIM_MOCK_READ = 1,
-    CUSHIM_MOCK_WRITE = 2, /* the bytes may be read as well */
-    CUSHIM_MOCK_ATOMIC = 3 /* only by atomic operations, so two such do not race; a flag is one */
+    CUSHIM_MOCK_ACCESS_READ = 1,
+    CUSHIM_MOCK_ACCESS_WRITE = 2, /* the bytes may be read as well */
+    CUSHIM_MOCK_ACCESS_ATOMIC = 3 /* only by atomic operations, so two such do not race; a flag is one */
 } cushim_mock_access;
 
 typedef struct cushim_mock_launch cushim_mock_launch;
@@ -50,13 +50,13 @@ struct cushim_mock_launch {
  * kernel could not reach kills the context with CUDA_ERROR_ILLEGAL_ADDRESS, and the call does not
  * return: the stand-in is left as by longjmp(). */
 static inline const void *cushim_mock_read(const cushim_mock_launch *launch, cushim_ptr ptr, size_t bytes) {
-    return launch->access_(launch, CUSHIM_MOCK_READ, ptr, bytes, 1, bytes);
+    return launch->access_(launch, CUSHIM_MOCK_ACCESS_READ, ptr, bytes, 1, bytes);
 }
 static inline void *cushim_mock_write(const cushim_mock_launch *launch, cushim_ptr ptr, size_t bytes) {
-    return launch->access_(launch, CUSHIM_MOCK_WRITE, ptr, bytes, 1, bytes);
+    return launch->access_(launch, CUSHIM_MOCK_ACCESS_WRITE, ptr, bytes, 1, bytes);
 }
 static inline void *cushim_mock_atomic(const cushim_mock_launch *launch, cushim_ptr ptr, size_t bytes) {
-    return launch->access_(launch, CUSHIM_MOCK_ATOMIC, ptr, bytes, 1, bytes);
+    return launch->access_(launch, CUSHIM_MOCK_ACCESS_ATOMIC, ptr, bytes, 1, bytes);
 }
 /* The general form: `height` rows of `width_bytes`, `pitch` bytes apart in the view too. */
 static inline void *cushim_mock_access_2d(const cushim_mock_launch *launch, cushim_mock_access access,
@@ -94,9 +94,10 @@ extern const cushim_mock_kernel cushim_mock_kernels[];
 /* Installing the mock */
 
 typedef enum cushim_mock_schedule {
-    CUSHIM_MOCK_EAGER, /* work runs as soon as it may */
-    CUSHIM_MOCK_LAZY,  /* only once something waits or polls for it, so a missing wait gives stale data */
-    CUSHIM_MOCK_RANDOM /* in a legal order that the seed picks */
+    CUSHIM_MOCK_SCHEDULE_EAGER, /* work runs as soon as it may */
+    CUSHIM_MOCK_SCHEDULE_LAZY,  /* only once something waits or polls for it, so a missing wait gives stale
+                                   data */
+    CUSHIM_MOCK_SCHEDULE_RANDOM /* in a legal order that the seed picks */
 } cushim_mock_schedule;
 
 enum {
@@ -149,11 +150,11 @@ CUSHIM_API int cushim_mock_teardown(void **state);
  * Each is printed on standard error when it is made. The first 200 are kept. */
 
 typedef enum cushim_mock_finding_kind {
-    CUSHIM_MOCK_RACE = 1,
-    CUSHIM_MOCK_SOURCE_CHANGED,
-    CUSHIM_MOCK_LEAK,
-    CUSHIM_MOCK_USE_AFTER_DESTROY,
-    CUSHIM_MOCK_HANG,
+    CUSHIM_MOCK_FINDING_RACE = 1,
+    CUSHIM_MOCK_FINDING_SOURCE_CHANGED,
+    CUSHIM_MOCK_FINDING_LEAK,
+    CUSHIM_MOCK_FINDING_USE_AFTER_DESTROY,
+    CUSHIM_MOCK_FINDING_HANG,
     CUSHIM_MOCK_FINDING_MISUSE /* of this header, where no status can say so */
 } cushim_mock_finding_kind;
 

@@ -27,8 +27,8 @@ CUSHIM_API cushim_status cushim_module_get_global(cushim_module module, cushim_p
 
 /* The block size that occupies the device best, given the dynamic shared memory of a block, and the
  * fewest blocks that then fill it. `grid_size` may be null. Slots: cuOccupancyMaxPotentialBlockSize. */
-CUSHIM_API cushim_status cushim_function_suggest_size(cushim_function function, unsigned *grid_size,
-                                                      unsigned *block_size, size_t shared_bytes);
+CUSHIM_API cushim_status cushim_function_suggest_block_size(cushim_function function, unsigned *grid_size,
+                                                            unsigned *block_size, size_t shared_bytes);
 
 /* Allows launches with more dynamic shared memory than the default of 48 KiB. Slots: cuFuncSetAttribute. */
 CUSHIM_API cushim_status cushim_function_set_shared_limit(cushim_function function, size_t bytes);

@@ -53,8 +53,8 @@ template <class T, size_t count> char (&cushim_length_(const T (&)[count]))[coun
 /* Pointers */
 
 /* A cushim_ptr as a T *, for the CUDA runtime or managed memory, and back. */
-#define CUSHIM_AS(T, ptr) ((T *)(uintptr_t)(ptr))
-#define CUSHIM_PTR(pointer) ((cushim_ptr)(uintptr_t)(pointer))
+#define CUSHIM_TO_POINTER(T, ptr) ((T *)(uintptr_t)(ptr))
+#define CUSHIM_FROM_POINTER(pointer) ((cushim_ptr)(uintptr_t)(pointer))
 
 /* The address `index` elements on; the index may be negative. */
 #define CUSHIM_OFFSET(T, ptr, index) ((cushim_ptr)(ptr) + (cushim_ptr)(index) * sizeof(T))

@@ -116,7 +116,7 @@ static bool is_host_memory(const mock_region *region) {
 /* With ordinary host memory as the source, the call must have read it before it returns. */
 static CUresult upload_pageable(mock_call *call, copy_op *copy, bool blocking) {
     bool large = copy->src.slice.width * copy->src.slice.height * copy->depth > STAGING_LIMIT;
-    bool eager = mock.options.schedule == CUSHIM_MOCK_EAGER;
+    bool eager = mock.options.schedule == CUSHIM_MOCK_SCHEDULE_EAGER;
     if (blocking || large)
         PASS_ON(mock_await_turn(call, blocking));
     FAIL_IF(!(eager && large) && !stage(copy), OUT_OF_MEMORY);

@@ -126,14 +126,14 @@ void mock_enqueue(mock_stream *stream, mock_op *op) {
     }
     stream->tail = op;
     engine.polled += needs_polling(op);
-    if (mock.options.schedule == CUSHIM_MOCK_EAGER) {
+    if (mock.options.schedule == CUSHIM_MOCK_SCHEDULE_EAGER) {
         stream->wanted = op->number;
         return;
     }
     op->queued_at = mock_now();
     if (op->number > HELD_LIMIT)
         want_through(stream, op->number - HELD_LIMIT);
-    if (mock.options.schedule == CUSHIM_MOCK_RANDOM)
+    if (mock.options.schedule == CUSHIM_MOCK_SCHEDULE_RANDOM)
         want_at_random();
 }
 
@@ -210,7 +210,7 @@ static void hand_over(mock_op *op) {
     pthread_cond_signal(&engine.jobs_waiting);
 
     /* So that the order depends on the seed, and not on which thread is quicker. */
-    if (mock.options.schedule != CUSHIM_MOCK_RANDOM)
+    if (mock.options.schedule != CUSHIM_MOCK_SCHEDULE_RANDOM)
         return;
     mock_op_hold(op);
     engine.paused = true;
@@ -256,7 +256,7 @@ static mock_stream *pick(void) {
     for (bool news = true; news && !best;) {
         uint64_t candidates = 0;
         for (mock_stream *stream = engine.busy; stream; stream = stream->next_busy)
-            if (can_start(stream->head) && (mock.options.schedule == CUSHIM_MOCK_RANDOM
+            if (can_start(stream->head) && (mock.options.schedule == CUSHIM_MOCK_SCHEDULE_RANDOM
                                                 ? ++candidates == 1 || random_below(candidates) == 0
                                                 : !best || stream->priority <= best->priority))
                 best = stream;
@@ -273,7 +273,7 @@ static bool is_due(const mock_op *op, const void *now) {
 static uint64_t monitor_period(void) {
     if (engine.polled)
         return POLL_NS;
-    return engine.busy && mock.options.schedule != CUSHIM_MOCK_EAGER ? TICK_NS : 0;
+    return engine.busy && mock.options.schedule != CUSHIM_MOCK_SCHEDULE_EAGER ? TICK_NS : 0;
 }
 
 /* Keeps things moving while the program makes no call. */
@@ -318,7 +318,7 @@ void mock_advance(void) {
 }
 
 bool mock_poll(mock_op *op) {
-    if (mock_want(op) && mock.options.schedule == CUSHIM_MOCK_RANDOM)
+    if (mock_want(op) && mock.options.schedule == CUSHIM_MOCK_SCHEDULE_RANDOM)
         want_at_random();
     if (!op->done)
         mock_advance();

@@ -148,7 +148,7 @@ const char *mock_options_complete(cushim_mock_options *options) {
         return "`memory_bytes` is above 1 TiB";
     if (options->driver_version < OLDEST_VERSION || options->driver_version > NEWEST_VERSION)
         return "`driver_version` is not from 9000 to 99990; CUDA 12.2 is 12020";
-    if ((unsigned)options->schedule > CUSHIM_MOCK_RANDOM)
+    if ((unsigned)options->schedule > CUSHIM_MOCK_SCHEDULE_RANDOM)
         return "`schedule` is unknown";
     for (const cushim_mock_kernel *kernel = options->kernels; kernel && kernel->name; kernel++)
         if (!kernel->run)

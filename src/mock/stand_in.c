@@ -120,9 +120,9 @@ static bool keep_open(kernel_op *kernel, mock_region *region) {
 static void note_access(kernel_op *kernel, const mock_range *range, cushim_mock_access access) {
     if (kernel->has_flag)
         mock_stream_follows_host(kernel->op.stream);
-    mock_action action = access == CUSHIM_MOCK_READ     ? ACTION_READ
-                         : access == CUSHIM_MOCK_ATOMIC ? ACTION_ATOMIC
-                                                        : ACTION_WRITE;
+    mock_action action = access == CUSHIM_MOCK_ACCESS_READ     ? ACTION_READ
+                         : access == CUSHIM_MOCK_ACCESS_ATOMIC ? ACTION_ATOMIC
+                                                               : ACTION_WRITE;
     mock_note_access(&kernel->op, range, action);
     if (action == ACTION_ATOMIC && range->region->kind > REGION_MANAGED) {
         kernel->has_flag = true;
@@ -140,7 +140,7 @@ static void *open_range(const cushim_mock_launch *launch, cushim_mock_access acc
     pthread_mutex_lock(&mock_lock);
     const mock_context *context = kernel->op.stream->object.context;
     mock_range range = {mock_region_outer(start), start, width, height, height == 1 ? width : pitch};
-    bool write = access != CUSHIM_MOCK_READ;
+    bool write = access != CUSHIM_MOCK_ACCESS_READ;
     void *view = NULL;
     if (range.region && range.pitch >= width && is_in_reach(context, range.region) &&
         mock_range_fits(&range, context->device, write) && keep_open(kernel, range.region))

@@ -14,7 +14,8 @@ static void a_teardown_fails_on_any_finding(void **state) {
     uint64_t leaks = 0;
     for (size_t i = 0; i < findings; i++) {
         const cushim_mock_finding *finding = cushim_mock_finding_at(i);
-        assert_true(finding->kind == CUSHIM_MOCK_LEAK && finding->bytes == 100 && !finding->functions[1]);
+        assert_true(finding->kind == CUSHIM_MOCK_FINDING_LEAK && finding->bytes == 100 &&
+                    !finding->functions[1]);
         assert_string_equal(finding->functions[0], "cuMemAlloc_v2");
         assert_contains(finding->text, "a_teardown_fails_on_any_finding");
         leaks += finding->count;
@@ -36,7 +37,7 @@ static void calls_through_one_wrapper_have_their_own_sites(void **state) {
     assert_int_equal(cushim_mock_check(), 2);
     assert_true(cushim_mock_finding_at(0)->count == 3 && cushim_mock_finding_at(1)->count == 3);
     assert_string_not_equal(cushim_mock_finding_at(0)->text, cushim_mock_finding_at(1)->text);
-    expect_findings(CUSHIM_MOCK_LEAK);
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
 }
 
 static void count_atomically(const cushim_mock_launch *launch) {
@@ -90,7 +91,7 @@ static void unmapping_does_not_wait(void **state) {
     }
     assert_ok(cuMemAddressFree(start, bytes) | cuMemRelease(handle));
     assert_int_equal(cushim_mock_check(), 1);
-    expect_findings(CUSHIM_MOCK_RACE);
+    expect_findings(CUSHIM_MOCK_FINDING_RACE);
 }
 
 static size_t heap_after(int rounds, cushim_ptr ptr, const void *pinned) {

@@ -200,7 +200,7 @@ static void the_detector_agrees_with_the_model(void **state) {
                      findings ? cushim_mock_finding_at(0)->text : "a race was missed");
         for (size_t i = 0; i < findings; i++) {
             const cushim_mock_finding *finding = cushim_mock_finding_at(i);
-            assert_true(finding->kind == CUSHIM_MOCK_RACE && finding->allocation == p.memory &&
+            assert_true(finding->kind == CUSHIM_MOCK_FINDING_RACE && finding->allocation == p.memory &&
                         finding->bytes);
             for (size_t byte = 0; byte < finding->bytes; byte++)
                 assert_true(races_at(&p, finding->offset + byte));

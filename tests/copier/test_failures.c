@@ -157,7 +157,7 @@ static void without_a_driver_creation_fails(void **state) {
     cushim_driver *none;
     const cushim_driver *previous;
     cushim_copier *copier;
-    assert_ok(cushim_driver_create(&none));
+    assert_ok(cushim_driver_create_absent(&none));
     assert_ok(cushim_driver_install(none, &previous));
     assert_fails(cushim_copier_create(&copier, NULL), CUSHIM_ERROR_NO_DEVICE, "cushim_copier_create");
     assert_null(copier);
@@ -172,7 +172,7 @@ static void it_may_outlive_its_context(void **state) {
     cushim_copier *copier = SMALL_COPIER();
     assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
     assert_ok(cushim_context_destroy(context));
-    expect_findings(CUSHIM_MOCK_LEAK);
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
 
     /* The new context may get the old one's addresses and handles. */
     assert_ok(cushim_context_create(&context, 0, 0));
@@ -188,7 +188,7 @@ static void after_a_reset_the_driver_copies(void **state) {
     cushim_copier *copier = SMALL_COPIER();
     assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
     assert_ok(cuDevicePrimaryCtxReset(0));
-    expect_findings(CUSHIM_MOCK_LEAK);
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
     assert_ok(cushim_device_use(0));
     assert_int_equal(round_trip(copier, LARGE), 0);
     assert_ok(cushim_copier_destroy(copier));

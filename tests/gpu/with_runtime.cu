@@ -27,16 +27,16 @@ int main() {
     CHECK(cushim_event_create(&our_event, 0));
     CHECK(cudaEventCreate(&their_event));
 
-    twice<<<1, 2, 0, our_stream>>>(theirs, CUSHIM_AS(int, ours));
+    twice<<<1, 2, 0, our_stream>>>(theirs, CUSHIM_TO_POINTER(int, ours));
     CHECK(cudaEventRecord(our_event, our_stream));
     CHECK(cushim_stream_wait_event(their_stream, our_event));
-    CHECK(CUSHIM_COPY_ASYNC(int, ours, CUSHIM_PTR(theirs), 2, their_stream));
+    CHECK(CUSHIM_COPY_ASYNC(int, ours, CUSHIM_FROM_POINTER(theirs), 2, their_stream));
     CHECK(cushim_event_record(their_event, their_stream));
     CHECK(cudaEventSynchronize(their_event));
-    CHECK(cudaMemcpy(result, CUSHIM_AS(int, ours), sizeof result, cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpy(result, CUSHIM_TO_POINTER(int, ours), sizeof result, cudaMemcpyDeviceToHost));
 
-    CHECK(cudaFree(CUSHIM_AS(int, ours)));
-    CHECK(cushim_free(CUSHIM_PTR(theirs)));
+    CHECK(cudaFree(CUSHIM_TO_POINTER(int, ours)));
+    CHECK(cushim_free(CUSHIM_FROM_POINTER(theirs)));
     CHECK(cudaStreamDestroy(our_stream));
     CHECK(cushim_stream_destroy(their_stream));
     CHECK(cudaEventDestroy(our_event));

@@ -147,10 +147,10 @@ static void what_cannot_be_exported_says_why(void **state) {
     assert_ok(cushim_managed_alloc(&managed, 64, CUSHIM_ATTACH_DEFAULT) | cushim_host_alloc(&pinned, 64, 0));
     assert_ok(cushim_alloc_async(&ordered, 64, NULL) | cushim_shareable_create(&shareable, 64));
     assert_refused(cushim_ipc_memory_export(&handle, managed, 0), "managed memory");
-    assert_refused(cushim_ipc_memory_export(&handle, CUSHIM_PTR(pinned), 0), "pinned host memory");
+    assert_refused(cushim_ipc_memory_export(&handle, CUSHIM_FROM_POINTER(pinned), 0), "pinned host memory");
     assert_refused(cushim_ipc_memory_export(&handle, ordered, 0), "stream-ordered");
     assert_refused(cushim_ipc_memory_export(&handle, cushim_shareable_ptr(shareable), 0), "mapped memory");
-    assert_refused(cushim_ipc_memory_export(&handle, CUSHIM_PTR(&handle), 0), "not device memory");
+    assert_refused(cushim_ipc_memory_export(&handle, CUSHIM_FROM_POINTER(&handle), 0), "not device memory");
     assert_refused(cushim_ipc_memory_export(&handle, 0, 0), "`ptr` is null");
     assert_refused(cushim_ipc_memory_export(&handle, device + 990, 11), "ends 10 bytes after");
     assert_refused(cushim_ipc_memory_export(&handle, device + 8, SIZE_MAX), "ends 992 bytes after");

@@ -139,7 +139,7 @@ static void newer_symbol(void) {
     printf("%s\navailable %d\n", cushim_last_error(), cushim_available());
 }
 
-static void collect(void *user, unsigned topic, const char *line) {
+static void collect(unsigned topic, const char *line, void *user) {
     printf("%s %u %s\n", (const char *)user, topic, line);
 }
 

@@ -156,10 +156,10 @@ static void bad_arguments_are_named(void **state) {
     cushim_driver *table = *state;
     assert_refused(cushim_driver_clone(&table, NULL), "`source`");
     assert_null(table);
-    assert_refused(cushim_driver_create(NULL), "`out`");
+    assert_refused(cushim_driver_create_absent(NULL), "`out`");
     assert_refused(cushim_driver_resolve(&table, NULL, NULL), "`resolver`");
     assert_refused(cushim_diagnose(&(cushim_diagnosis){0}), "`struct_size`");
-    assert_ok(cushim_driver_create(&table));
+    assert_ok(cushim_driver_create_absent(&table));
     table->cuStreamQuery = NULL;
     assert_refused(cushim_driver_install(table, NULL), "cuStreamQuery");
     assert_ptr_equal(cushim_driver_get(), *state);
@@ -173,9 +173,9 @@ static void structs_of_a_later_release_work_as_far_as_they_are_known(void **stat
         cushim_diagnosis known;
         size_t newer;
     } output = {{.struct_size = sizeof output}, 7};
-    assert_refused(cushim_driver_create(NULL), "`out`");
+    assert_refused(cushim_driver_create_absent(NULL), "`out`");
     assert_ok(cushim_diagnose(&output.known));
-    assert_contains(cushim_last_error(), "cushim_driver_create");
+    assert_contains(cushim_last_error(), "cushim_driver_create_absent");
     assert_int_equal(output.known.state, CUSHIM_STATE_NO_DRIVER);
     assert_int_equal(output.newer, 0);
 
@@ -197,7 +197,7 @@ static void any_status_has_a_name(void **state) {
 
 static int install_no_driver(void **state) {
     cushim_driver *table;
-    cushim_status status = cushim_driver_create(&table);
+    cushim_status status = cushim_driver_create_absent(&table);
     *state = table;
     return status || cushim_driver_install(table, NULL);
 }

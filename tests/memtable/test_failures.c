@@ -141,7 +141,7 @@ static void the_context_may_go_first(void **state) {
         }
         assert_ok(cushim_memtable_release(entries[0], NULL) | cushim_context_synchronize());
         assert_ok(cushim_context_destroy(context));
-        expect_findings(CUSHIM_MOCK_LEAK);
+        expect_findings(CUSHIM_MOCK_FINDING_LEAK);
 
         cushim_status gone = CUSHIM_ERROR_CONTEXT_IS_DESTROYED;
         assert_fails(cushim_memtable_acquire(entries[0], &ptr, READ, NULL), gone, "was destroyed or reset");
@@ -175,7 +175,7 @@ static void with_no_driver_there_is_no_table(void **state) {
     (void)state;
     cushim_driver *none;
     const cushim_driver *previous;
-    assert_ok(cushim_driver_create(&none));
+    assert_ok(cushim_driver_create_absent(&none));
     assert_ok(cushim_driver_install(none, &previous));
     cushim_memtable *table = (cushim_memtable *)none;
     assert_fails(cushim_memtable_create(&table, NULL), CUSHIM_ERROR_NO_DEVICE, "cushim_memtable_create: ");

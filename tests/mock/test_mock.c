@@ -98,7 +98,7 @@ static cushim_status launch(cushim_function function, cushim_ptr ptr, uint32_t c
 
 static uint64_t order_under(uint64_t seed) {
     uint64_t order = 0;
-    REINSTALL(.schedule = CUSHIM_MOCK_RANDOM, .seed = seed, .idle_milliseconds = 60000);
+    REINSTALL(.schedule = CUSHIM_MOCK_SCHEDULE_RANDOM, .seed = seed, .idle_milliseconds = 60000);
     assert_ok(cushim_mock_add_kernel(&(cushim_mock_kernel){.name = "add", .run = append, .user = &order}));
     CUSHIM_AUTO_MODULE module = NULL;
     cushim_function function = kernel_named("add", &module);
@@ -127,7 +127,7 @@ static void random_finds_every_legal_order_and_no_other(void **state) {
 
 static void lazy_shows_a_missing_wait_as_stale_data(void **state) {
     (void)state;
-    REINSTALL(.schedule = CUSHIM_MOCK_LAZY, .idle_milliseconds = 60000);
+    REINSTALL(.schedule = CUSHIM_MOCK_SCHEDULE_LAZY, .idle_milliseconds = 60000);
     cushim_ptr ptr;
     cushim_stream stream;
     uint32_t seen;
@@ -137,17 +137,17 @@ static void lazy_shows_a_missing_wait_as_stale_data(void **state) {
     assert_ok(cushim_download_async(&seen, ptr, 4, stream));
     assert_int_equal(seen, 1);
     assert_int_equal(word_at(ptr), 2);
-    expect_findings(CUSHIM_MOCK_RACE);
+    expect_findings(CUSHIM_MOCK_FINDING_RACE);
     assert_ok(cushim_mock_remove());
 }
 
 static void lazy_lets_a_polling_program_finish(void **state) {
     (void)state;
-    REINSTALL(.schedule = CUSHIM_MOCK_LAZY, .idle_milliseconds = 5);
+    REINSTALL(.schedule = CUSHIM_MOCK_SCHEDULE_LAZY, .idle_milliseconds = 5);
     CUSHIM_AUTO_HOST(uint32_t) flag = NULL;
     assert_ok(CUSHIM_HOST_ALLOC(uint32_t, &flag, 1, 0));
     *flag = 0;
-    assert_ok(cushim_stream_write32(NULL, CUSHIM_PTR(flag), 1, 0));
+    assert_ok(cushim_stream_write32(NULL, CUSHIM_FROM_POINTER(flag), 1, 0));
     for (int waited = 0; waited < 20000 && !__atomic_load_n(flag, __ATOMIC_ACQUIRE); waited++)
         usleep(1000);
     assert_int_equal(__atomic_load_n(flag, __ATOMIC_ACQUIRE), 1);
@@ -155,7 +155,7 @@ static void lazy_lets_a_polling_program_finish(void **state) {
 
 static void the_greater_priority_runs_first(void **state) {
     (void)state;
-    REINSTALL(.schedule = CUSHIM_MOCK_LAZY, .idle_milliseconds = 60000);
+    REINSTALL(.schedule = CUSHIM_MOCK_SCHEDULE_LAZY, .idle_milliseconds = 60000);
     cushim_ptr ptr;
     assert_ok(cushim_alloc(&ptr, 4));
     for (int i = 0; i < 3; i++) {
@@ -166,7 +166,7 @@ static void the_greater_priority_runs_first(void **state) {
     }
     assert_ok(cushim_context_synchronize());
     assert_int_equal(word_at(ptr), 10);
-    expect_findings(CUSHIM_MOCK_RACE);
+    expect_findings(CUSHIM_MOCK_FINDING_RACE);
     assert_ok(cushim_mock_remove());
 }
 
@@ -217,7 +217,7 @@ static void bad_handles_and_pointers_get_errors(void **state) {
     assert_ok(cushim_alloc(&ptr, 8192) | cushim_host_alloc(&stale, 8192, 0));
     assert_ok(cushim_host_free(stale));
     assert_status(cuMemcpyHtoD(ptr, stale, 8192), CUDA_ERROR_INVALID_VALUE);
-    expect_findings(CUSHIM_MOCK_USE_AFTER_DESTROY);
+    expect_findings(CUSHIM_MOCK_FINDING_USE_AFTER_DESTROY);
     assert_status(cuMemcpyDtoH((void *)16, ptr, 8), CUDA_ERROR_INVALID_VALUE);
     uint64_t seed = 3;
     for (int i = 0; i < 2000; i++) {

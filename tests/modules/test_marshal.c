@@ -24,7 +24,7 @@ static void memcpy_goes_in_any_direction(void **state) {
     CUSHIM_AUTO_HOST(char) pinned = NULL;
     char back[8] = "";
     assert_ok(cushim_alloc(&ptr, 16) | CUSHIM_HOST_ALLOC(char, &pinned, 8, 0));
-    char *device = CUSHIM_AS(char, ptr);
+    char *device = CUSHIM_TO_POINTER(char, ptr);
     assert_ok(cushim_memcpy(device, "abcdefg", 8));
     assert_ok(cushim_memset_async(ptr + 1, '-', 2, NULL));
     assert_ok(cushim_memcpy_async(device + 8, device, 8, NULL));
@@ -54,7 +54,7 @@ static void every_stream_sees_a_blocking_call(void **state) {
         assert_ok(way == 0   ? cushim_upload(ptr, source, sizeof source)
                   : way == 1 ? cushim_copy(ptr, other, sizeof source)
                   : way == 2 ? CUSHIM_FILL(uint32_t, ptr, round, WORDS)
-                  : way == 3 ? cushim_memcpy(CUSHIM_AS(void, ptr), source, sizeof source)
+                  : way == 3 ? cushim_memcpy(CUSHIM_TO_POINTER(void, ptr), source, sizeof source)
                   : way == 4 ? cushim_copy_peer(ptr, context, other, context, sizeof source)
                   : way == 5 ? cushim_upload_2d(ptr, source, &rect)
                   : way == 6 ? cushim_copy_2d(ptr, other, &rect)
@@ -75,7 +75,8 @@ static void bad_copies_are_named_and_write_nothing(void **state) {
     assert_refused(cushim_download(NULL, ptr, 1), "`dst`");
     assert_refused(cushim_upload(ptr, host, 65), "`bytes` (65)");
     assert_refused(cushim_download(host, ptr + 60, 5), "`src` has only 4 bytes left");
-    assert_refused(cushim_upload((uintptr_t)host, CUSHIM_AS(void, ptr), 8), "`dst` is ordinary host memory");
+    assert_refused(cushim_upload((uintptr_t)host, CUSHIM_TO_POINTER(void, ptr), 8),
+                   "`dst` is ordinary host memory");
     assert_refused(cushim_copy(ptr + 7, ptr, 8), "overlap");
     assert_refused(cushim_copy_async(ptr, ptr, 8, NULL), "overlap");
     assert_refused(cushim_copy_peer(ptr, NULL, ptr + 8, NULL, 8), "`dst_context`");

@@ -12,12 +12,12 @@ static void each_kind_of_memory_is_recognised(void **state) {
     CUSHIM_AUTO_PTR device = 0;
     CUSHIM_AUTO_PTR managed = 0;
     CUSHIM_AUTO_HOST(float) pinned = NULL;
-    assert_int_equal(info_of(CUSHIM_PTR(own)).kind, CUSHIM_MEMORY_UNKNOWN);
+    assert_int_equal(info_of(CUSHIM_FROM_POINTER(own)).kind, CUSHIM_MEMORY_UNKNOWN);
     assert_ok(CUSHIM_ALLOC(float, &device, 100));
     assert_ok(CUSHIM_MANAGED_ALLOC(float, &managed, 100, CUSHIM_ATTACH_DEFAULT));
     assert_ok(CUSHIM_HOST_ALLOC(float, &pinned, 100, CUSHIM_HOST_PORTABLE | CUSHIM_HOST_DEVICE_MAP));
     assert_ok(CUSHIM_HOST_REGISTER(float, own, 100, CUSHIM_REGISTER_FLAGS(CUSHIM_REGISTER_DEVICE_MAP)));
-    cushim_ptr starts[] = {device, managed, CUSHIM_PTR(pinned), CUSHIM_PTR(own)};
+    cushim_ptr starts[] = {device, managed, CUSHIM_FROM_POINTER(pinned), CUSHIM_FROM_POINTER(own)};
     cushim_memory_kind kinds[] = {CUSHIM_MEMORY_DEVICE, CUSHIM_MEMORY_MANAGED, CUSHIM_MEMORY_PINNED,
                                   CUSHIM_MEMORY_PINNED};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
@@ -109,7 +109,7 @@ static void managed_memory_takes_hints(void **state) {
     CUSHIM_AUTO_STREAM stream = NULL;
     assert_ok(CUSHIM_MANAGED_ALLOC(uint32_t, &ptr, 1024, CUSHIM_ATTACH_HOST) |
               cushim_stream_create(&stream, 0));
-    CUSHIM_AS(uint32_t, ptr)[5] = 55;
+    CUSHIM_TO_POINTER(uint32_t, ptr)[5] = 55;
     assert_ok(cushim_managed_attach_async(ptr, CUSHIM_ATTACH_GLOBAL, stream));
     assert_ok(cushim_managed_advise(ptr, 4096, CUSHIM_ADVISE_SET_PREFERRED_LOCATION, CUSHIM_DEVICE_HOST));
     assert_ok(CUSHIM_MANAGED_PREFETCH_ASYNC(uint32_t, ptr, 1024, 0, stream));
@@ -119,7 +119,7 @@ static void managed_memory_takes_hints(void **state) {
     assert_ok(cushim_managed_attach_async(ptr, CUSHIM_ATTACH_DEFAULT, stream));
     assert_refused(cushim_managed_attach_async(ptr, CUSHIM_ATTACH_SINGLE, NULL), "`stream`");
     assert_refused(cushim_managed_advise(ptr, 8, 7, 0), "`advice`");
-    assert_refused(cushim_managed_prefetch_async(CUSHIM_PTR(&ptr), 8, 0, stream), "managed");
+    assert_refused(cushim_managed_prefetch_async(CUSHIM_FROM_POINTER(&ptr), 8, 0, stream), "managed");
 }
 
 static cushim_status note_and_fail(cushim_ptr ptr, size_t bytes, void *user) {

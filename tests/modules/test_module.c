@@ -15,7 +15,7 @@ static void launch_add(cushim_module module) {
     unsigned block;
     unsigned grid;
     assert_ok(cushim_module_get_function(module, &add, "add"));
-    assert_ok(cushim_function_suggest_size(add, &grid, &block, 0));
+    assert_ok(cushim_function_suggest_block_size(add, &grid, &block, 0));
     assert_true(block >= 32 && block % 32 == 0 && grid > 0);
     assert_ok(CUSHIM_UPLOAD_NEW_LIST(uint32_t, &bytes, NULL, 0x01010101));
     cushim_launch_options launch = CUSHIM_LAUNCH_OPTIONS(.grid = {.x = 1}, .block = {.x = block},
@@ -103,7 +103,7 @@ static void bad_launches_are_named(void **state) {
     assert_refused(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 1ULL << 32), "`shared_bytes`");
     assert_refused(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 60000),
                    "`shared_bytes` (60000) is more");
-    assert_refused(cushim_function_suggest_size(add, NULL, &(unsigned){0}, 60000), "`shared_bytes`");
+    assert_refused(cushim_function_suggest_block_size(add, NULL, &(unsigned){0}, 60000), "`shared_bytes`");
     assert_ok(cushim_function_set_shared_limit(add, 60000));
     assert_ok(LAUNCH(.grid.x = 1, .block.x = 1, .shared_bytes = 60000));
     assert_refused(cushim_function_set_shared_limit(add, 1 << 24), "`bytes`");

@@ -89,9 +89,9 @@ static void a_callback_runs_in_stream_order(void **state) {
     CUSHIM_AUTO_HOST(uint32_t) word = NULL;
     assert_ok(cushim_stream_create(&stream, 0) | CUSHIM_HOST_ALLOC(uint32_t, &word, 1, 0));
     sighting seen = {.word = word, .status = -1};
-    assert_ok(cushim_stream_write32(stream, CUSHIM_PTR(word), 1, CUSHIM_WRITE_NO_MEMORY_BARRIER));
+    assert_ok(cushim_stream_write32(stream, CUSHIM_FROM_POINTER(word), 1, CUSHIM_WRITE_NO_MEMORY_BARRIER));
     assert_ok(cushim_stream_add_callback(stream, look, &seen));
-    assert_ok(cushim_stream_write32(stream, CUSHIM_PTR(word), 2, 0));
+    assert_ok(cushim_stream_write32(stream, CUSHIM_FROM_POINTER(word), 2, 0));
     assert_ok(cushim_stream_synchronize(stream));
     assert_true(seen.found == 1 && seen.stream == stream && seen.status == CUSHIM_OK && *word == 2);
     assert_refused(cushim_stream_add_callback(stream, NULL, NULL), "`callback`");
@@ -111,7 +111,8 @@ static void each_condition_holds_a_stream_until_it_is_met(void **state) {
     assert_ok(cushim_stream_create(&stream, 0) | CUSHIM_HOST_ALLOC(uint64_t, &word, 1, 0));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         *word = cases[i].unmet;
-        assert_ok(CUSHIM_STREAM_WAIT(uint64_t, stream, CUSHIM_PTR(word), cases[i].value, cases[i].condition));
+        assert_ok(CUSHIM_STREAM_WAIT(uint64_t, stream, CUSHIM_FROM_POINTER(word), cases[i].value,
+                                     cases[i].condition));
         assert_false(is_finished(stream));
         __atomic_store_n(word, cases[i].met, __ATOMIC_RELEASE);
         assert_ok(cushim_stream_synchronize(stream));

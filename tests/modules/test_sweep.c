@@ -102,7 +102,7 @@ static cushim_status use_modules(void *unused) {
     STEP(cushim_module_load(&module, test_ptx));
     STEP(cushim_module_get_function(module, &function, "fault"));
     STEP(cushim_module_get_global(module, &counter, NULL, "counter"));
-    STEP(cushim_function_suggest_size(function, &(unsigned){0}, &block, 0));
+    STEP(cushim_function_suggest_block_size(function, &(unsigned){0}, &block, 0));
     cushim_launch_options options =
         CUSHIM_LAUNCH_OPTIONS(.grid.x = 1, .block.x = block, .arguments = (void *[]){&counter});
     STEP(cushim_launch(function, &options, NULL));

@@ -205,7 +205,7 @@ static void outlive_a_context(void) {
     cushim_pool *pool = NEW_POOL();
     cushim_ptr ptr = take(pool, 1, NULL);
     assert_ok(cushim_context_destroy(context));
-    expect_findings(CUSHIM_MOCK_LEAK);
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
 
     /* The next context may well get the same handle and addresses. */
     cushim_ptr successor;
@@ -262,7 +262,7 @@ static void with_no_driver_there_is_no_pool(void **state) {
     (void)state;
     cushim_driver *none;
     const cushim_driver *previous;
-    assert_ok(cushim_driver_create(&none));
+    assert_ok(cushim_driver_create_absent(&none));
     assert_ok(cushim_driver_install(none, &previous));
     cushim_pool *pool = (cushim_pool *)none;
     assert_fails(cushim_pool_create(&pool, NULL), CUSHIM_ERROR_NO_DEVICE, "cushim_pool_create: ");

@@ -158,7 +158,8 @@ static void *stall_own_stream(void *argument) {
     errand *job = argument;
     IN_THREAD(cushim_device_use(0));
     IN_THREAD(cushim_pool_alloc(job->pool, &job->block, MIB, CUSHIM_STREAM_PER_THREAD));
-    IN_THREAD(cushim_stream_wait32(CUSHIM_STREAM_PER_THREAD, CUSHIM_PTR(job->gate), 1, CUSHIM_WAIT_EQ));
+    IN_THREAD(
+        cushim_stream_wait32(CUSHIM_STREAM_PER_THREAD, CUSHIM_FROM_POINTER(job->gate), 1, CUSHIM_WAIT_EQ));
     IN_THREAD(cushim_memset_async(job->block, 1, 4, CUSHIM_STREAM_PER_THREAD));
     IN_THREAD(cushim_pool_free(job->pool, job->block, CUSHIM_STREAM_PER_THREAD));
     job->ready = true;

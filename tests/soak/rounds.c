@@ -65,10 +65,10 @@ static void stream_ordered_round(worker *w) {
 static void managed_round(worker *w) {
     CUSHIM_AUTO_PTR ptr = 0;
     OK(cushim_managed_alloc(&ptr, w->bytes, CUSHIM_ATTACH_DEFAULT));
-    memcpy(CUSHIM_AS(char, ptr), w->sent, w->bytes);
+    memcpy(CUSHIM_TO_POINTER(char, ptr), w->sent, w->bytes);
     launch_add(ptr, w->bytes, w->stream);
     OK(cushim_stream_synchronize(w->stream));
-    require_incremented(w, CUSHIM_AS(unsigned char, ptr));
+    require_incremented(w, CUSHIM_TO_POINTER(unsigned char, ptr));
 }
 
 static void pool_and_copier_round(worker *w) {

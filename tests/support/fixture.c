@@ -10,9 +10,9 @@ bool on_mock(void) {
 }
 
 static cushim_mock_options for_suite(cushim_mock_options options) {
-    options.schedule = driver_is("lazy")     ? CUSHIM_MOCK_LAZY
-                       : driver_is("random") ? CUSHIM_MOCK_RANDOM
-                                             : CUSHIM_MOCK_EAGER;
+    options.schedule = driver_is("lazy")     ? CUSHIM_MOCK_SCHEDULE_LAZY
+                       : driver_is("random") ? CUSHIM_MOCK_SCHEDULE_RANDOM
+                                             : CUSHIM_MOCK_SCHEDULE_EAGER;
     options.kernels = cushim_mock_kernels;
     return options;
 }
@@ -65,7 +65,7 @@ void *gate_close(cushim_stream stream) {
     uint32_t *word;
     assert_ok(CUSHIM_HOST_ALLOC(uint32_t, &word, 1, 0));
     *word = 0;
-    assert_ok(cushim_stream_wait32(stream, CUSHIM_PTR(word), 1, CUSHIM_WAIT_EQ));
+    assert_ok(cushim_stream_wait32(stream, CUSHIM_FROM_POINTER(word), 1, CUSHIM_WAIT_EQ));
     return word;
 }
 

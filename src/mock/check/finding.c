@@ -8,7 +8,7 @@
 static const char *kind_name(const mock_finding *finding) {
     static const char *const names[] = {"race", "source-changed", "leak", "use-after-destroy",
                                         "hang", "misuse"};
-    unsigned index = (unsigned)finding->kind - CUSHIM_MOCK_RACE;
+    unsigned index = (unsigned)finding->kind - CUSHIM_MOCK_FINDING_RACE;
     return index < sizeof names / sizeof *names ? names[index] : "unknown";
 }
 

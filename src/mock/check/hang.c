@@ -13,7 +13,7 @@ static void report(const mock_op *held) {
     snprintf(summary, sizeof summary, "a wait was not met in %u ms, during which no work ran",
              mock.options.hang_milliseconds);
     mock_draft draft = {
-        .kind = CUSHIM_MOCK_HANG,
+        .kind = CUSHIM_MOCK_FINDING_HANG,
         .summary = summary,
         .remedy = held && held->type->waits_for_anything
                       ? "write the value from the host, or from a stream that is not itself behind the wait"

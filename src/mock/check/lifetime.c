@@ -56,7 +56,7 @@ static void report_leak(const mock_object *object, bool swept) {
              swept ? "not released before its context ended" : "never released");
     snprintf(remedy, sizeof remedy, "call %s on it", species_of(object).release);
     mock_report(&(mock_draft){
-        .kind = CUSHIM_MOCK_LEAK,
+        .kind = CUSHIM_MOCK_FINDING_LEAK,
         .summary = summary,
         .remedy = remedy,
         .place = region ? (mock_place){region->start, region->size, 0, region->size} : (mock_place){0},
@@ -139,7 +139,7 @@ void mock_note_miss(uintptr_t subject, const mock_origin *origin, uintptr_t stre
                                 : "the last use, ",
                  cushim_slot_name(origin->slot));
     mock_report(&(mock_draft){
-        .kind = CUSHIM_MOCK_USE_AFTER_DESTROY,
+        .kind = CUSHIM_MOCK_FINDING_USE_AFTER_DESTROY,
         .summary = summary,
         .remedy = remedy,
         .place = found->size ? (mock_place){found->start, found->size, subject - found->start, 0}

@@ -44,7 +44,7 @@ static mock_party party_of(const mock_access *access) {
 static void report(const mock_region *region, const mock_span *common, const mock_access *access,
                    const mock_party *other, uint64_t other_sequence) {
     char remedy[512];
-    mock_draft draft = {.kind = CUSHIM_MOCK_RACE,
+    mock_draft draft = {.kind = CUSHIM_MOCK_FINDING_RACE,
                         .remedy = remedy,
                         .place = {region->start, region->size, common->start, common->width},
                         .party_count = 3};

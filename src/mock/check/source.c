@@ -73,7 +73,7 @@ static void judge_change(const watch *changed, const mock_stamp *since) {
              "there after the copy",
              mock_name_stream(changed->stream).text);
     mock_report(&(mock_draft){
-        .kind = CUSHIM_MOCK_SOURCE_CHANGED,
+        .kind = CUSHIM_MOCK_FINDING_SOURCE_CHANGED,
         .summary = "the host changed the pinned source of a copy before it knew that the copy had finished",
         .remedy = remedy,
         .place = {region->start, region->size, search.span.start, range_extent(&changed->range)},
