@@ -12,6 +12,8 @@
 #include <cushim/module.h>
 #include <cushim/stream.h>
 
+#include <string.h>
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses. */
 
 /* The product, or SIZE_MAX if it overflows, which every function refuses. */
@@ -159,7 +161,7 @@ CUSHIM_CLEANUP_(event, cushim_event, cushim_event_destroy)
 CUSHIM_CLEANUP_(module, cushim_module, cushim_module_unload)
 static inline void cushim_cleanup_host_(void *variable) {
     void *host;
-    __builtin_memcpy(&host, variable, sizeof host);
+    memcpy(&host, variable, sizeof host);
     (void)cushim_host_free(host);
 }
 

@@ -33,6 +33,7 @@ struct mock_region {
     bool sync_memops;
     uint64_t buffer_id;
     mock_shadow shadow;
+    struct mock_watch *watches; /* of the copies that read it, the latest first */
     /* What the module that made it must undo when its handle ends; may be null. */
     void (*on_retire)(mock_region *region);
     struct mock_advice *advice; /* managed memory's, by page; may be null */

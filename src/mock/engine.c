@@ -149,6 +149,7 @@ static void finish_head(mock_stream *stream) {
     }
     engine.polled -= needs_polling(op);
     engine.progress_count++;
+    mock_note_progress();
     op->done = true;
     mock_clock_drop(op->known);
     op->known = NULL;
@@ -281,6 +282,8 @@ static void *monitor(void *unused) {
     pthread_mutex_lock(&mock_lock);
     while (!engine.stopping) {
         uint64_t now = mock_now();
+        if (engine.running)
+            mock_note_progress();
         mock_want_all(is_due, &now);
         mock_advance();
         engine.monitor_period = monitor_period();
@@ -362,8 +365,8 @@ mock_stream *mock_busy_streams(void) {
     return engine.busy;
 }
 
-uint64_t mock_engine_progress(void) {
-    return engine.progress_count += engine.running;
+bool mock_engine_is_running(void) {
+    return engine.running;
 }
 
 void mock_engine_drain(bool callbacks) {

@@ -26,6 +26,7 @@ typedef struct {
     mock_runner runner;
     bool polled;             /* it may become ready with no call of the driver */
     bool waits_for_anything; /* work that `blocked` does not know of may make it ready */
+    bool only_orders;        /* it makes no access to memory */
     bool runs_after_fault;   /* the others are skipped in a dead context */
 } mock_op_type;
 
@@ -36,6 +37,7 @@ struct mock_op {
     mock_stream *stream;
     uint64_t number; /* its place in the stream, and its tick */
     uint64_t queued_at;
+    uint64_t stalled_at; /* when the host was first seen waiting with it at the head */
     unsigned references;
     bool done;
     mock_origin origin;
@@ -90,8 +92,8 @@ void mock_engine_forget_threads(void);
 void mock_engine_drain(bool callbacks);
 /* The streams that have operations, linked by `next_busy`. */
 mock_stream *mock_busy_streams(void);
-/* A number that stays the same only while no work runs. */
-uint64_t mock_engine_progress(void);
+/* Whether a stand-in or a callback is at work. */
+bool mock_engine_is_running(void);
 uint64_t mock_now(void);
 
 /* Returns a zeroed operation with one reference, or null. */
@@ -116,6 +118,8 @@ void mock_pause(void);
 CUresult mock_use_stream(mock_call *call, CUstream handle);
 mock_stream *mock_stream_new(const mock_call *call, mock_context *context, unsigned flags, int priority);
 void mock_streams_free(mock_context *context);
+/* Per-thread streams no longer end with their threads. */
+void mock_threads_forget(void);
 
 /* Queues an operation of the program on call->stream, under the legacy stream's rules, and takes over
  * its reference, also on failure. `op` may be null, after a failed allocation. */

@@ -21,6 +21,7 @@ static CUresult fail(const mock_call *call, cushim_status error) {
     const mock_thread *thread = call->thread;
     mock_context *context =
         thread->depth ? mock_object_find(thread->stack[thread->depth - 1], KIND_CONTEXT) : NULL;
+    mock.missed = 0;
     if (error == CUSHIM_MOCK_DEVICE_LOST) {
         mock_lose_device(context ? context->device : 0);
         return context ? CUDA_ERROR_LAUNCH_FAILED : CUDA_ERROR_DEVICE_UNAVAILABLE;

@@ -51,6 +51,7 @@ void mock_stop(void) {
     mock.refusal = CUDA_ERROR_DEINITIALIZED;
     mock.checks = 0;
     mock_engine_stop();
+    mock_threads_forget();
     mock_object *object;
     for (size_t at = 0; (object = mock_object_next(&at));)
         if (object->class->kind == KIND_CONTEXT)

@@ -41,6 +41,10 @@ bool mock_stranger_may_know(const mock_stamp *stamp) {
     return stamp->tick <= mock_clock_at(shown_to_strangers, stamp->timeline);
 }
 
+bool mock_has_signals(void) {
+    return signals;
+}
+
 void mock_signals_clear(void) {
     mock_clock_drop(shown_to_strangers);
     shown_to_strangers = NULL;
@@ -158,7 +162,9 @@ static signal_op *new_op(const mock_call *call, const mock_op_type *type, mock_s
     return op;
 }
 
-#define SIGNAL_OP .ready = signal_ready, .blocked = signal_blocked, .release = signal_release, .polled = true
+#define SIGNAL_OP                                                                                            \
+    .ready = signal_ready, .blocked = signal_blocked, .release = signal_release, .polled = true,             \
+    .only_orders = true
 
 mock_op *mock_signal_record_new(const mock_call *call, mock_signal *signal, uint64_t *number) {
     static const mock_op_type type = {SIGNAL_OP, .wanted_elsewhere = record_wanted, .run = record_run};

@@ -47,6 +47,7 @@ CUresult mock_signal_reach(mock_signal *signal, uint64_t number, bool block);
 /* Whether a process whose knowledge the checks cannot follow may have learnt, by an event, that this has
  * finished. */
 bool mock_stranger_may_know(const mock_stamp *stamp);
+bool mock_has_signals(void);
 void mock_signals_clear(void);
 
 #endif

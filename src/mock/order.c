@@ -59,6 +59,27 @@ void mock_streams_free(mock_context *context) {
     context->legacy = NULL;
 }
 
+static pthread_key_t thread_end;
+static bool has_thread_end;
+
+static void end_thread(void *thread) {
+    pthread_mutex_lock(&mock_lock);
+    mock_object *object;
+    for (size_t at = 0; (object = mock_object_next(&at));)
+        if (object->class == &stream_class &&
+            ((mock_stream *)object)->thread == ((mock_thread *)thread)->number) {
+            ((mock_stream *)object)->thread = 0;
+            mock_object_retire(object);
+        }
+    pthread_mutex_unlock(&mock_lock);
+}
+
+void mock_threads_forget(void) {
+    if (has_thread_end)
+        pthread_key_delete(thread_end);
+    has_thread_end = false;
+}
+
 static mock_stream *per_thread_stream(const mock_call *call, mock_context *context) {
     mock_stream *stream = context->streams;
     while (stream && stream->thread != call->thread->number)
@@ -67,6 +88,9 @@ static mock_stream *per_thread_stream(const mock_call *call, mock_context *conte
         stream->thread = call->thread->number;
         stream->name = 16 * stream->thread + (uintptr_t)CU_STREAM_PER_THREAD;
         stream->object.excused = true;
+        has_thread_end = has_thread_end || pthread_key_create(&thread_end, end_thread) == 0;
+        if (has_thread_end)
+            pthread_setspecific(thread_end, call->thread);
     }
     return stream;
 }
@@ -101,7 +125,7 @@ static void release_mark(mock_op *op) {
 }
 
 mock_mark *mock_mark_new(const mock_call *call) {
-    static const mock_op_type type = {.run = run_mark, .release = release_mark};
+    static const mock_op_type type = {.run = run_mark, .release = release_mark, .only_orders = true};
     return mock_op_new(call, &type, sizeof(mock_mark));
 }
 
@@ -140,8 +164,11 @@ static void wait_release(mock_op *op) {
 }
 
 mock_op *mock_wait_new(const mock_call *call, mock_mark *mark) {
-    static const mock_op_type type = {
-        .ready = wait_ready, .blocked = wait_blocked, .run = wait_run, .release = wait_release};
+    static const mock_op_type type = {.ready = wait_ready,
+                                      .blocked = wait_blocked,
+                                      .run = wait_run,
+                                      .release = wait_release,
+                                      .only_orders = true};
     wait_op *wait = mark ? mock_op_new(call, &type, sizeof *wait) : NULL;
     if (wait)
         wait->mark = mock_op_hold(mark);

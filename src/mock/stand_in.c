@@ -124,7 +124,9 @@ static void note_access(kernel_op *kernel, const mock_range *range, cushim_mock_
                          : access == CUSHIM_MOCK_ACCESS_ATOMIC ? ACTION_ATOMIC
                                                                : ACTION_WRITE;
     mock_note_access(&kernel->op, range, action);
-    if (action == ACTION_ATOMIC && range->region->kind > REGION_MANAGED) {
+    /* An array of counters in managed memory is hardly something that the host polls. */
+    if (action == ACTION_ATOMIC && is_host_addressed(range->region) &&
+        (range->region->kind != REGION_MANAGED || range_extent(range) <= sizeof(uint64_t))) {
         kernel->has_flag = true;
         mock_stamp stamp = mock_stream_stamp(kernel->op.stream);
         mock_host_learns(&stamp);

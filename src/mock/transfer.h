@@ -35,7 +35,8 @@ static inline CUresult mock_region_free(const mock_call *call, mock_region *regi
     CUresult result =
         region->object.context ? mock_context_reach(call, region->object.context) : CUDA_SUCCESS;
     region->freed = false;
-    if (!region->object.context) {
+    /* The wait does not cover pooled memory, nor the streams of other contexts. */
+    if (result == CUDA_SUCCESS && (region->kind == REGION_POOLED || region->kind == REGION_DEVICE)) {
         mock_range whole = mock_whole(region);
         mock_note_removal(call, &whole);
     }

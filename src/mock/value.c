@@ -33,7 +33,7 @@ __attribute__((no_sanitize("thread"), noinline)) static uint64_t peek(const void
 static void run_write(mock_op *op) {
     const value_op *write = (value_op *)op;
     const request *asked = &write->asked;
-    mock_note_access(op, &write->range, ACTION_WRITE);
+    mock_note_access(op, &write->range, ACTION_SIGNAL);
     void *word = mock_op_open(op, &write->range, USE_UPDATE);
     if (!word)
         return;
@@ -105,6 +105,7 @@ static CUresult queue(mock_call *call, CUstream stream, request asked) {
                                           .run = run_wait,
                                           .release = release,
                                           .polled = true,
+                                          .only_orders = true,
                                           .waits_for_anything = true}};
     mock_range range;
     PASS_ON(mock_use_stream(call, stream));

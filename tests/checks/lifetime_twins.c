@@ -32,6 +32,18 @@ static void plain_free_does_not_wait_for_a_pool(bool mended) {
     OK(cuMemFree(ptr));
 }
 
+static void freed_under_another_contexts_copy(bool mended) {
+    CUcontext other;
+    CUdeviceptr ptr;
+    OK(cuMemAlloc(&ptr, SIZE));
+    OK(cushim_driver_get()->exact_cuCtxCreate_v2(&other, 0, 0));
+    OK(cuMemcpyDtoD(y, ptr, SIZE));
+    if (mended)
+        OK(cuCtxSynchronize());
+    OK(cuMemFree(ptr));
+    OK(cuCtxDestroy(other));
+}
+
 static void memory_leaked(bool mended) {
     CUdeviceptr ptrs[3];
     for (int i = 0; i < 3; i++)
@@ -171,6 +183,7 @@ static void polling_for_the_wrong_value(bool mended) {
 const twin lifetime_twins[] = {TWIN(used_before_its_allocation, "race"),
                                TWIN(freed_while_in_use, "race"),
                                TWIN(plain_free_does_not_wait_for_a_pool, "race"),
+                               TWIN(freed_under_another_contexts_copy, "race"),
                                TWIN(memory_leaked, "leak"),
                                TWIN(pinned_memory_leaked, "leak"),
                                TWIN(pooled_memory_leaked, "leak"),

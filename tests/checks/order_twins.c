@@ -113,6 +113,15 @@ static void per_thread_streams_differ(bool mended) {
     launch_add(x, SIZE, CU_STREAM_PER_THREAD);
 }
 
+static void race_after_many_threads(bool mended) {
+    for (int i = 0; i < 4200; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, fill_on_own_stream, &(bool){true});
+        pthread_join(thread, NULL);
+    }
+    missing_wait(mended);
+}
+
 static void halves_share_a_byte(bool mended) {
     OK(cuMemsetD8Async(x, 1, SIZE / 2 + !mended, a));
     OK(cuMemsetD8Async(x + SIZE / 2, 2, SIZE / 2, b));
@@ -150,6 +159,30 @@ static void counter_awaited_one_short(bool mended) {
     OK(cuMemsetD8Async(x, 1, SIZE, a));
     OK(cuStreamWriteValue64(a, y, 2, 0));
     OK(cuStreamWaitValue64(b, y, 1 + mended, CU_STREAM_WAIT_VALUE_GEQ));
+    launch_add(x, SIZE, b);
+}
+
+static void flag_never_reset(bool mended) {
+    OK(cuStreamWriteValue32(a, y, 1, 0));
+    if (mended)
+        OK(cuMemsetD32Async(y, 0, 1, a));
+    OK(cuStreamSynchronize(a));
+    OK(cuMemsetD8Async(x, 1, SIZE, a));
+    OK(cuStreamWriteValue32(a, y, 1, 0));
+    OK(cuStreamWaitValue32(b, y, 1, CU_STREAM_WAIT_VALUE_EQ));
+    launch_add(x, SIZE, b);
+}
+
+static void flag_raised_again_by_a_kernel(bool mended) {
+    OK(cuStreamWriteValue32(a, y, 1, 0));
+    OK(cuMemsetD32Async(y, 0, 1, a));
+    OK(cuStreamSynchronize(a));
+    if (mended)
+        launch_add(x, SIZE, a);
+    launch_add(y, 1, a);
+    if (!mended)
+        launch_add(x, SIZE, a);
+    OK(cuStreamWaitValue32(b, y, 1, CU_STREAM_WAIT_VALUE_EQ));
     launch_add(x, SIZE, b);
 }
 
@@ -228,6 +261,14 @@ static void source_refilled_after_the_wrong_event(bool mended) {
     OK(cuMemHostUnregister(registered));
 }
 
+static void source_changed_before_its_download(bool mended) {
+    OK(cuMemcpyHtoDAsync(x, pinned, SIZE, a));
+    if (mended)
+        OK(cuStreamSynchronize(a));
+    pinned[0]++;
+    OK(cuMemcpyDtoHAsync(pinned, x, SIZE, a));
+}
+
 /* Filling a source after the call is right as long as a gate holds the copy back. */
 static void source_refilled_with_no_gate(bool mended) {
     *(uint32_t *)pinned = 0;
@@ -259,6 +300,10 @@ const twin order_twins[] = {TWIN(missing_wait, "race"),
                             TWIN(flag_written_before_the_work, "race"),
                             TWIN(counter_awaited_one_short, "race"),
                             TWIN(flag_set_by_a_fill, "race"),
+                            TWIN(flag_never_reset, "race"),
+                            TWIN(flag_raised_again_by_a_kernel, "race"),
+                            TWIN(race_after_many_threads, "race"),
+                            TWIN(source_changed_before_its_download, "source-changed"),
                             TWIN(callback_before_the_work, "race"),
                             TWIN(polled_flag_before_the_work, "race"),
                             TWIN(staging_buffer_shared, "race"),

@@ -126,6 +126,22 @@ static void relay_skips_its_wait(bool mended) {
     join(child, true);
 }
 
+static void shared_flag_filled_too_early(bool mended) {
+    bool child = split();
+    if (child) {
+        listen_for_word();
+        OK(cuStreamWaitValue32(a, shared, 1, CU_STREAM_WAIT_VALUE_EQ));
+        launch_add(shared + 4, 100, a);
+    } else {
+        launch_add(shared + 4, 100, b);
+        if (mended)
+            order(b, a);
+        OK(cuMemsetD32Async(shared, 1, 1, a));
+        tell();
+    }
+    join(child, true);
+}
+
 static void mapping_never_closed(bool mended) {
     join(split(), mended);
 }
@@ -148,6 +164,7 @@ const twin process_twins[] = {BARE_TWIN(consumer_does_not_wait, "race"),
                               BARE_TWIN(producer_overwrites_too_soon, "race"),
                               BARE_TWIN(message_sent_before_synchronising, "race"),
                               BARE_TWIN(relay_skips_its_wait, "race"),
+                              BARE_TWIN(shared_flag_filled_too_early, "race"),
                               BARE_TWIN(mapping_never_closed, "leak"),
                               BARE_TWIN(recorder_dies_first, "hang"),
                               {0}};

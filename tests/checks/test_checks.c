@@ -102,7 +102,7 @@ static size_t heap_after(int rounds, cushim_ptr ptr, const void *pinned) {
         assert_ok(cushim_upload_async(ptr + 8 * (size_t)round, pinned, 8, stream));
         assert_ok(cushim_event_record(event, stream));
         if (round % 50 == 49)
-            assert_ok(cushim_context_synchronize());
+            assert_ok(cushim_stream_synchronize(NULL));
     }
     return mallinfo2().uordblks;
 }
@@ -112,8 +112,12 @@ static void memory_stays_flat_with_occasional_synchronising(void **state) {
     CUSHIM_AUTO_PTR ptr = 0;
     CUSHIM_AUTO_HOST(char) pinned = NULL;
     assert_ok(cushim_alloc(&ptr, 1 << 20) | CUSHIM_HOST_ALLOC(char, &pinned, 8, 0));
+    CUSHIM_AUTO_STREAM parked = NULL;
+    assert_ok(cushim_stream_create(&parked, CUSHIM_STREAM_NON_BLOCKING));
+    void *gate = gate_close(parked);
     size_t before = heap_after(1000, ptr, pinned);
     assert_true(heap_after(20000, ptr, pinned) < before + 100000);
+    gate_open(gate);
 }
 
 static void the_nth_call_fails_in_any_of_its_forms(void **state) {

@@ -95,7 +95,7 @@ static void access_memory(program *p, size_t stream) {
 
 /* Each flag is written once, by the operation of its number. */
 static void use_flag(program *p, size_t stream) {
-    size_t flag = BELOW(p->count + 1);
+    size_t flag = BELOW(p->count + 1) % STEP_LIMIT;
     if (p->flags_written >> flag & 1) {
         assert_ok(cuStreamWaitValue32(p->streams[stream], p->flags + 4 * flag, 1, CU_STREAM_WAIT_VALUE_EQ));
         queue(p, stream, p->operations[flag].before);

@@ -14,7 +14,7 @@
 /* False if the question crashed or hung on an earlier run of the group, which is then its answer. */
 bool ask_begin(const char *question);
 void ask_result(CUresult result);
-void ask_number(long long number);
+void ask_number(long long value);
 void ask_needed(const char *step, CUresult result);
 
 #define ASK(call) (ask_begin(#call) ? ask_result(call) : (void)0)

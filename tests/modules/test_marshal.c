@@ -162,7 +162,7 @@ static void rectangles_match_a_host_model(void **state) {
                       overlaps ? CUSHIM_ERROR_INVALID_VALUE : CUSHIM_OK);
         assert_ok(cushim_download_async(actual, device, ARENA, stream));
         assert_ok(cushim_stream_synchronize(stream));
-        assert_int_equal(memcmp(actual, model, ARENA) | memcmp(host, expected_host, ARENA), 0);
+        assert_true(memcmp(actual, model, ARENA) == 0 && memcmp(host, expected_host, ARENA) == 0);
     }
     assert_true(refused > 50 && interleaved > 10);
 }

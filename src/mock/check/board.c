@@ -6,12 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 mock_board *board;
 
 /* Its record locks are the board's: byte 0 for the contents, and a byte for each timeline. */
 static int file = -1;
+static mock_ticket ticket;
+static ino_t inode;
 
 bool mock_board_create_private(void) {
     void *pages =
@@ -20,18 +23,22 @@ bool mock_board_create_private(void) {
     return board;
 }
 
+static ino_t inode_of(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
 static bool map(int descriptor) {
     board =
         mock_share_size(descriptor) == sizeof *board ? mock_share_map(descriptor, 0, sizeof *board) : NULL;
     if (board)
-        file = descriptor;
+        inode = inode_of(file = descriptor);
     else if (descriptor >= 0)
         close(descriptor);
     return board;
 }
 
 bool mock_board_create_shared(char name[64]) {
-    mock_ticket ticket;
     if (!mock_share_create(&ticket, sizeof *board) || !map(ticket.descriptor))
         return false;
     board->id = ticket.nonce;
@@ -41,7 +48,7 @@ bool mock_board_create_shared(char name[64]) {
 
 bool mock_board_join(const char *name) {
     char *rest;
-    mock_ticket ticket = {.process = (int32_t)strtol(name, &rest, 10)};
+    ticket = (mock_ticket){.process = (int32_t)strtol(name, &rest, 10)};
     ticket.descriptor = (int32_t)strtol(rest + (*rest == ':'), &rest, 10);
     ticket.nonce = strtoull(rest + (*rest == ':'), NULL, 10);
     return map(mock_share_open(&ticket));
@@ -64,6 +71,9 @@ bool mock_board_is_shared(void) {
 static int lock_byte(int command, short type, unsigned byte) {
     struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     int saved = errno;
+    /* The program may have closed descriptors that are not its own, and have used the number again. */
+    if (inode_of(file) != inode)
+        file = mock_share_open(&ticket);
     int result;
     do
         result = fcntl(file, command, &lock);

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t id;
     _Atomic uint64_t sequence; /* numbers operations, in the order of their calls */
     _Atomic uint64_t version;  /* of `known` */
+    _Atomic uint64_t progress; /* changes while any process runs work */
     _Atomic bool has_failed_a_call;
     _Atomic unsigned timeline_count;
     _Atomic uint64_t known[TIMELINE_LIMIT];

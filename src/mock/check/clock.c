@@ -82,7 +82,8 @@ bool mock_host_clock_join(const mock_stamp *stamp) {
     bool news = stamp->timeline != GATE && make_known(stamp->timeline, stamp->tick);
     for (unsigned i = GATE + 1; stamp->clock && i < stamp->clock->count; i++)
         news |= make_known(i, stamp->clock->ticks[i]);
-    if (news)
+    /* Another process may have just made it known, and not yet have said so. */
+    if (news || mock_board_is_shared())
         board->version++;
     return news;
 }

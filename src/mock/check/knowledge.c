@@ -17,7 +17,8 @@ void mock_timeline_close(mock_stream *stream) {
 }
 
 bool mock_stream_is_known_finished(const mock_stream *stream) {
-    return !mock_checks(CUSHIM_MOCK_CHECK_RACES) || board->known[stream->timeline] >= stream->queued;
+    return !mock_checks(CUSHIM_MOCK_CHECK_RACES) ||
+           mock_clock_at(mock_host_clock(), stream->timeline) >= stream->queued;
 }
 
 void mock_note_queued(mock_op *op) {
@@ -62,8 +63,12 @@ void mock_host_learns(const mock_stamp *stamp) {
 
 const mock_clock *mock_settled_clock(void) {
     const mock_clock *oldest = mock_host_clock();
-    for (const mock_stream *stream = mock_busy_streams(); stream && oldest; stream = stream->next_busy)
-        if (!stream->head->known || stream->head->known->version < oldest->version)
-            oldest = stream->head->known;
+    for (const mock_stream *stream = mock_busy_streams(); stream && oldest; stream = stream->next_busy) {
+        const mock_op *op = stream->head;
+        while (op && op->type->only_orders)
+            op = op->next;
+        if (op && (!op->known || op->known->version < oldest->version))
+            oldest = op->known;
+    }
     return oldest;
 }

@@ -28,7 +28,7 @@ void mock_stream_passes_gate(mock_stream *stream);
 void mock_stream_follows_host(mock_stream *stream);
 void mock_host_learns(const mock_stamp *stamp);
 
-/* What the host knew when the oldest unfinished operation was queued. Nothing in it can race any more. */
+/* What the host knew when the oldest unfinished access was queued. Nothing in it can race any more. */
 const mock_clock *mock_settled_clock(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "knowledge.h"
 #include "mock/ipc_event.h"
 #include "shared_log.h"
+#include "source.h"
 
 static mock_stamp host_stamp; /* of the host's own accesses */
 
@@ -153,6 +154,8 @@ static void compare_across_processes(const comparison *with) {
 void mock_note_access(const mock_op *op, const mock_range *range, mock_action action) {
     if (!mock_checks(CUSHIM_MOCK_CHECK_RACES) || !range->region || op->stream->closed)
         return;
+    if (action != ACTION_READ && range->region->watches)
+        mock_sources_before_write(range);
     mock_stamp stamp = mock_stream_stamp(op->stream);
     comparison with = {
         .region = range->region,

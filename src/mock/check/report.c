@@ -36,7 +36,9 @@ static uint64_t key_of(const mock_draft *draft) {
     uint64_t key = draft->kind;
     for (const mock_party *party = draft->parties; party < draft->parties + smaller(draft->party_count, 2);
          party++) {
-        uint64_t hash = mix(1, party->slot);
+        uint64_t hash = mix(mix(1, party->slot), party->action);
+        for (const char *letter = party->kernel; *letter; letter++)
+            hash = mix(hash, (unsigned char)*letter);
         for (unsigned i = 0; i < party->trace.depth; i++)
             hash = mix(mix(hash, party->trace.binaries[i]), party->trace.offsets[i]);
         key += hash; /* in either order */
@@ -45,9 +47,9 @@ static uint64_t key_of(const mock_draft *draft) {
 }
 
 static void describe(mock_described_call *out, const mock_party *party) {
-    static const char *const actions[] = {"read",    "written", "updated atomically", "allocated",
-                                          "freed",   "created", "destroyed",          "used",
-                                          "held up", "noticed"};
+    static const char *const actions[] = {"read",   "written", "updated atomically", "written", "allocated",
+                                          "freed",  "created", "destroyed",          "used",    "held up",
+                                          "noticed"};
     snprintf(out->function, sizeof out->function, "%s", cushim_slot_name(party->slot));
     snprintf(out->action, sizeof out->action, "%s", actions[party->action]);
     memcpy(out->kernel, party->kernel, sizeof out->kernel);

@@ -9,6 +9,7 @@ typedef enum {
     ACTION_READ,
     ACTION_WRITE,
     ACTION_ATOMIC,
+    ACTION_SIGNAL, /* a value write */
     ACTION_ALLOCATE,
     ACTION_FREE,
     ACTION_CREATE,

@@ -17,12 +17,15 @@ typedef struct {
 } mock_access;
 
 static inline bool mock_actions_conflict(mock_action a, mock_action b) {
-    return a != b || (a != ACTION_READ && a != ACTION_ATOMIC);
+    if (a == ACTION_ATOMIC || b == ACTION_ATOMIC)
+        return a != b && a != ACTION_SIGNAL && b != ACTION_SIGNAL;
+    return a != ACTION_READ || b != ACTION_READ;
 }
 
 /* Whether all that races with `old` also races with `later`, which happened after it. */
 static inline bool mock_access_supersedes(const mock_access *later, const mock_access *old) {
-    return (later->action == old->action || mock_actions_conflict(later->action, later->action)) &&
+    return (later->action == old->action ||
+            (later->action != ACTION_READ && mock_actions_conflict(later->action, ACTION_ATOMIC))) &&
            mock_span_covers(&later->span, &old->span);
 }
 

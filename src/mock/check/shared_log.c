@@ -2,6 +2,8 @@
 
 #include "board.h"
 
+#include <unistd.h>
+
 static mock_access outline(const mock_logged_access *entry, mock_clock *clock) {
     return (mock_access){
         .span = entry->span, .action = entry->party.action, .stamp = {clock, entry->timeline, entry->tick}};
@@ -15,6 +17,40 @@ static mock_logged_access *place_for(mock_shared_log *log) {
         if (entry->sequence < oldest->sequence)
             oldest = entry;
     return oldest;
+}
+
+/* Leaves a count past the limit if there are too many. */
+static void note_causes(mock_logged_access *entry, const mock_clock *clock) {
+    for (unsigned i = GATE + 1; clock && i < clock->count; i++)
+        if (i != entry->timeline && clock->ticks[i] > board->known[i] && entry->cause_count++ < CAUSE_LIMIT) {
+            entry->causes[entry->cause_count - 1].timeline = i;
+            entry->causes[entry->cause_count - 1].tick = clock->ticks[i];
+        }
+}
+
+static void follow(const mock_logged_access *entry, mock_clock **clock) {
+    mock_clock_join(clock, &(mock_stamp){mock_host_clock(), entry->timeline, entry->tick});
+    for (unsigned i = 0; i < smaller(entry->cause_count, CAUSE_LIMIT); i++)
+        mock_clock_raise(clock, entry->causes[i].timeline, entry->causes[i].tick);
+}
+
+void mock_log_follow_writers(const mock_shared_log *log, const mock_span *word, mock_clock **clock) {
+    if (log->board_id != board->id)
+        return;
+    int process = getpid();
+    bool incomplete = false;
+    mock_board_lock();
+    for (const mock_logged_access *entry = log->entries; entry < log->entries + log->count; entry++)
+        if (entry->party.process != process && entry->party.action != ACTION_READ &&
+            mock_spans_overlap(&(mock_span){0}, &entry->span, word)) {
+            follow(entry, clock);
+            incomplete |= entry->cause_count > CAUSE_LIMIT;
+        }
+    for (const mock_logged_access *entry = log->entries; incomplete && entry < log->entries + log->count;
+         entry++)
+        if (entry->party.process != process)
+            follow(entry, clock);
+    mock_board_unlock();
 }
 
 bool mock_log_access(mock_shared_log *log, const mock_logged_access *access, mock_clock *clock,
@@ -39,7 +75,9 @@ bool mock_log_access(mock_shared_log *log, const mock_logged_access *access, moc
             *other = *entry;
         }
     }
-    *place_for(log) = *access;
+    mock_logged_access *added = place_for(log);
+    *added = *access;
+    note_causes(added, clock);
     mock_board_unlock();
     return races;
 }

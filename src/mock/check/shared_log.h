@@ -4,7 +4,7 @@
 
 #include "shadow.h"
 
-enum { LOG_LIMIT = 512 };
+enum { LOG_LIMIT = 512, CAUSE_LIMIT = 8 };
 
 typedef struct {
     mock_span span;
@@ -13,6 +13,12 @@ typedef struct {
     uint64_t sequence;
     uint64_t view; /* with the process, the mapping that it went through */
     mock_party party;
+    /* For a wait that a write meets: what came before the write and is not on the board. */
+    unsigned cause_count;
+    struct {
+        unsigned timeline;
+        uint64_t tick;
+    } causes[CAUSE_LIMIT];
 } mock_logged_access;
 
 /* All zero when empty. Guarded by the lock of the board whose processes use it first. */
@@ -26,5 +32,8 @@ typedef struct {
  * went through another mapping, gives that one and their common bytes, and returns true. */
 bool mock_log_access(mock_shared_log *log, const mock_logged_access *access, mock_clock *clock,
                      mock_logged_access *other, mock_span *common);
+
+/* Takes into a clock the writes of other processes to a word, and what came before them. */
+void mock_log_follow_writers(const mock_shared_log *log, const mock_span *word, mock_clock **clock);
 
 #endif

@@ -6,11 +6,12 @@
 #include "race.h"
 
 /* A stream that gets further ahead of the host than this has its oldest watch ended. */
-enum { WATCH_LIMIT = 4096 };
+enum { WATCH_LIMIT = 4096, LOOK_BACK = 16 };
 
 typedef struct mock_watch watch;
 struct mock_watch {
     watch *next;
+    watch *older, **link; /* among its allocation's; null once it has had its last look */
     mock_range range;
     uint64_t hash;
     mock_stamp stamp; /* of the copy */
@@ -65,7 +66,9 @@ static void judge_change(const watch *changed, const mock_stamp *since) {
     mock_region *region = changed->range.region;
     write_search search = {.span = mock_span_in(&changed->range), .since = since};
     mock_shadow_visit(&region->shadow, search.span.start, mock_span_end(&search.span), find_write, &search);
-    if (search.found || mock_stranger_may_know(&changed->stamp))
+    /* Registered memory may be shared, and written by the streams of another process. */
+    if (search.found || (region->kind == REGION_REGISTERED && mock_has_signals()) ||
+        mock_stranger_may_know(&changed->stamp))
         return;
     char remedy[256];
     snprintf(remedy, sizeof remedy,
@@ -82,12 +85,36 @@ static void judge_change(const watch *changed, const mock_stamp *since) {
                     mock_party_of(ACTION_ALLOCATE, &region->object.origin, 0)}});
 }
 
+static void conclude(watch *one, bool look) {
+    if (!one->link)
+        return;
+    *one->link = one->older;
+    if (one->older)
+        one->older->link = one->link;
+    one->link = NULL;
+    if (look && one->range.region->object.handle && mock_source_hash(&one->range) != one->hash)
+        judge_change(one, &one->stamp);
+}
+
+void mock_sources_before_write(const mock_range *range) {
+    if (mock_board_is_shared())
+        mock_sources_settle(false);
+    mock_span written = mock_span_in(range);
+    watch *one = range->region->watches;
+    for (int i = 0; one && i < LOOK_BACK; i++) {
+        watch *older = one->older;
+        mock_span read = mock_span_in(&one->range);
+        if (mock_spans_overlap(&(mock_span){0}, &read, &written))
+            conclude(one, true);
+        one = older;
+    }
+}
+
 static void end_oldest(mock_stream *stream, bool look) {
     watch *oldest = stream->watches.first;
     stream->watches.first = oldest->next;
     stream->watches.count--;
-    if (look && oldest->range.region->object.handle && mock_source_hash(&oldest->range) != oldest->hash)
-        judge_change(oldest, &oldest->stamp);
+    conclude(oldest, look);
     mock_clock_drop(oldest->stamp.clock);
     mock_drop(oldest->range.region);
     free(oldest);
@@ -98,8 +125,17 @@ void mock_source_watch(const mock_op *copy, const mock_range *range, const uint6
     watch *added = stream->closed ? NULL : malloc(sizeof *added);
     if (!added)
         return;
-    *added =
-        (watch){NULL, *range, mock_source_hash(range), mock_stream_stamp(stream), stream->name, copy->origin};
+    *added = (watch){NULL,
+                     range->region->watches,
+                     &range->region->watches,
+                     *range,
+                     mock_source_hash(range),
+                     mock_stream_stamp(stream),
+                     stream->name,
+                     copy->origin};
+    if (added->older)
+        added->older->link = &added->older;
+    range->region->watches = added;
     mock_hold(range->region);
     mock_clock_hold(added->stamp.clock);
     if (hash && *hash != added->hash && mock_clock_at(stream->clock, GATE) < copy->sequence)

@@ -16,6 +16,9 @@ uint64_t mock_source_hash(const mock_range *range);
 /* For a copy that is running. `hash` is the source's at the call, or null if none was taken. */
 void mock_source_watch(const mock_op *copy, const mock_range *range, const uint64_t *hash);
 
+/* A stream is about to change these bytes itself, so this is the last chance for a look. */
+void mock_sources_before_write(const mock_range *range);
+
 /* Ends the watches of the copies that the host knows to have finished, after a last look or without. */
 void mock_sources_settle(bool look);
 /* Looks at all, and ends their watches. */
