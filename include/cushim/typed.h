@@ -123,14 +123,10 @@ static inline cushim_status cushim_upload_new_list_(cushim_ptr *out, size_t *len
 /* Values in stream order. T has 4 or 8 bytes; any other does not compile. */
 
 static inline uint64_t cushim_bits_(const void *value, size_t bytes) {
-    union {
-        unsigned char bytes[8];
-        uint32_t narrow;
-        uint64_t wide;
-    } bits = {{0}};
-    for (size_t i = 0; i < bytes; i++)
-        bits.bytes[i] = ((const unsigned char *)value)[i];
-    return bytes == 4 ? bits.narrow : bits.wide;
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
+    memcpy(bytes == 4 ? (void *)&narrow : (void *)&wide, value, bytes);
+    return wide | narrow;
 }
 
 #define CUSHIM_BY_WIDTH_(T, function, stream, ptr, value, flags)                                             \

@@ -63,6 +63,9 @@ static void run_group(const char *name, void (*group)(void)) {
         if (child == 0) {
             alarm(6 * PATIENCE_SECONDS);
             group();
+            /* The mock's last checks run at exit. A real driver may hang there, after a question that did. */
+            if (getenv("CUSHIM_MOCK_CHECK"))
+                exit(0);
             _exit(0);
         }
         waitpid(child, &status, 0);

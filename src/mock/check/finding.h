@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { FRAME_LIMIT = 12, PARTY_LIMIT = 3, KERNEL_NAME_SIZE = 96 };
+enum { FRAME_LIMIT = 20, PARTY_LIMIT = 3, KERNEL_NAME_SIZE = 96 };
 
 typedef struct {
     char function[128]; /* empty if unknown */

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { TRACE_DEPTH = 8 };
+enum { TRACE_DEPTH = 14 };
 
 /* A call stack, innermost first, in a form that any process on the board can read. */
 typedef struct {
