@@ -14,10 +14,13 @@ subdir('loader')
 subdir('include/cushim')
 subdir('src')
 
+# Meson 1.12 does not build an overridden program that a parent's test() runs.
+forgets_test_programs = meson.version().version_compare('>= 1.12')
+
 # Here, and not in src/cli, so that the command lies at the top of the build folder.
 cushim_command = executable('cushim', cli_sources, c_args: cli_args, link_depends: mock_driver,
   dependencies: [dropin_objects_dep, static_mock_dep, internal_dep], install: standalone,
-  build_by_default: standalone)
+  build_by_default: standalone or forgets_test_programs)
 meson.override_find_program('cushim', cushim_command)
 if standalone
   subdir('packaging')

@@ -116,7 +116,7 @@ ENTRY(cuMemImportFromShareableHandle, DRIVER, CUmemGenericAllocationHandle *out,
     FAIL_IF(!storage, UNKNOWN);
     CUmemAllocationProp properties = {
         .type = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {CU_MEM_LOCATION_TYPE_DEVICE, mock_storage_device(storage)}};
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = mock_storage_device(storage)}};
     if (properties.location.id < 0) {
         mock_storage_drop(storage);
         return CUDA_ERROR_INVALID_DEVICE;

@@ -101,7 +101,9 @@ class Subproject(Consumer):
         libraries = [f"lib/libcushim.so{suffix}" for suffix in ("", ".0", ".0.1.0")]
         self.assertEqual(self.install(parent, "-Duses=library"), ["bin/plain", *libraries])
         built = [path.name for path in (parent / "build").rglob("*.o")]
-        self.assertEqual([name for name in built if re.search("mock|cli|engine|test|histogram", name)], [])
+        eager = [int(part) for part in run("meson", "--version").split(".")[:2]] >= [1, 12]
+        unwanted = "test|histogram" if eager else "mock|cli|engine|test|histogram"
+        self.assertEqual([name for name in built if re.search(unwanted, name)], [])
         self.assertEqual(self.install(parent, "--reconfigure", "-Duses=all"), ["bin/plain", *libraries])
         self.check_all(parent, shared=True)
 
