@@ -226,7 +226,7 @@ int main(int argc, char **argv) {
 
     int status = run(&job);
     /* The table goes before its arrays. */
-    if (cushim_memtable_destroy(job.table) != CUSHIM_OK)
+    if (cushim_memtable_destroy(job.table, true) != CUSHIM_OK)
         status = fail(cushim_last_error());
     free(job.entries);
     free(job.data);

@@ -1,6 +1,6 @@
 library_sources = loader_sources + files(
-  'call.c', 'context.c', 'current.c', 'device.c', 'event.c', 'managed.c', 'memory.c', 'module.c', 'stream.c',
-  'version.c', 'marshal/copy.c', 'marshal/copy_2d.c', 'marshal/fill.c', 'marshal/rect.c', 'marshal/scope.c',
+  'call.c', 'context.c', 'current.c', 'device.c', 'event.c', 'home.c', 'managed.c', 'memory.c', 'module.c',
+  'stream.c', 'version.c', 'marshal/copy.c', 'marshal/copy_2d.c', 'marshal/fill.c', 'marshal/rect.c', 'marshal/scope.c',
 )
 
 foreach module : ['copier', 'ipc', 'memtable', 'pool']

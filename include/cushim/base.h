@@ -9,6 +9,13 @@
  * - In a parameter struct zero means the default. One that starts with `struct_size` is set up
  *   by its macro: `cushim_load_options options = CUSHIM_LOAD_OPTIONS(.disable = true);`. The macro is an
  *   initialiser, not an expression.
+ * - A copier, pool, memory table, shareable allocation or channel belongs to one context, and keeps a little
+ *   pinned memory (or, if none can be pinned, device memory) to notice its end. Using a null one gives
+ *   CUSHIM_ERROR_INVALID_HANDLE. Using one after its context was destroyed or reset, or after another driver
+ *   table was installed, gives CUSHIM_ERROR_CONTEXT_IS_DESTROYED; in a forked child,
+ *   CUSHIM_ERROR_NOT_INITIALIZED. It can still be destroyed then, and asked for its figures.
+ *   Slots: cuMemHostAlloc, cuMemFreeHost, cuMemAlloc_v2, cuMemFree_v2, cuPointerGetAttributes, cuCtxGetId,
+ *   cuCtxGetCurrent, cuCtxPushCurrent_v2, cuCtxPopCurrent_v2, cuStreamGetCtx.
  * - "Slots:" in a comment lists the driver's entry points that the function calls, by their exact
  *   names, for tests that replace them. A later release may call others. To explain a failure, a function
  *   may also ask cuMemGetInfo_v2 or cuMemGetAddressRange_v2. */
@@ -56,6 +63,9 @@ template <bool plain> struct cushim_no_designators_ {
 #define CUSHIM_SIZED(type, ...) CUSHIM_FIRST_(__VA_OPT__((type{.struct_size = sizeof(type), __VA_ARGS__}),) cushim_sized_<type>(), )
 #endif
 /* clang-format on */
+
+/* As a timeout: no limit. */
+enum { CUSHIM_FOREVER = -1 };
 
 /* 0: CUSHIM_OK. Above 0: the driver's CUresult. Below 0: a condition that the driver has no code for. */
 typedef int cushim_status;

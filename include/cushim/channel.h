@@ -13,8 +13,9 @@
  * it. After a malformed message they fail with CUSHIM_ERROR_PROTOCOL. Either way, frames in hand stay valid
  * until the channel is destroyed.
  *
- * A timeout of zero does not wait, and a negative one waits without limit; a signal does not end the wait.
- * After CUSHIM_ERROR_TIMEOUT the call can be repeated. This header is for POSIX systems. */
+ * As an argument, a timeout of zero does not wait, and a negative one (CUSHIM_FOREVER) waits without limit; a
+ * signal does not end the wait. After CUSHIM_ERROR_TIMEOUT the call can be repeated. This header is for POSIX
+ * systems. */
 #ifndef CUSHIM_CHANNEL_H
 #define CUSHIM_CHANNEL_H
 
@@ -25,9 +26,8 @@ CUSHIM_BEGIN_DECLS
 typedef struct cushim_channel cushim_channel;
 
 enum {
-    CUSHIM_CHANNEL_FRAME_LIMIT = 64,    /* in the ring */
-    CUSHIM_CHANNEL_METADATA_LIMIT = 96, /* in bytes, for each frame */
-    CUSHIM_CHANNEL_FOREVER = -1         /* as a timeout */
+    CUSHIM_CHANNEL_FRAME_LIMIT = 64,   /* in the ring */
+    CUSHIM_CHANNEL_METADATA_LIMIT = 96 /* in bytes, for each frame */
 };
 
 /* Connecting */
@@ -42,7 +42,7 @@ typedef struct cushim_channel_options {
     size_t struct_size;
     size_t frame_bytes;       /* the most that a frame holds; required of the producer; at most 1 TiB */
     unsigned frames;          /* in the ring; default 4 */
-    int timeout_milliseconds; /* for connecting; default 30000; negative: no limit */
+    int timeout_milliseconds; /* for connecting; zero: 30 s; negative: no limit */
     bool allow_other_users;   /* else a peer with another effective user ID is turned away */
 } cushim_channel_options;
 #define CUSHIM_CHANNEL_OPTIONS(...) CUSHIM_SIZED(cushim_channel_options, __VA_ARGS__)
@@ -54,8 +54,9 @@ typedef struct cushim_channel_options {
  * Slots: those of cushim_shareable_create(), _send() and _receive(), and of cushim_ipc_event_*(). */
 
 /* Makes a Unix socket at `path`, waits for one peer, and removes it again. Other users' processes are turned
- * away meanwhile. It replaces a socket that a dead process left there, and no other file. A path has at most
- * 107 bytes; one that starts with '@' is a name in Linux's abstract namespace, and needs no file. */
+ * away meanwhile, and a connection that closes before it has greeted is ignored. It replaces a socket that a
+ * dead process left there, and no other file. A path has at most 107 bytes; one that starts with '@' is a
+ * name in Linux's abstract namespace, and needs no file. */
 CUSHIM_API cushim_status cushim_channel_listen(cushim_channel **out, cushim_channel_role role,
                                                const char *path, const cushim_channel_options *options);
 
@@ -70,8 +71,8 @@ CUSHIM_API cushim_status cushim_channel_attach(cushim_channel **out, cushim_chan
                                                const cushim_channel_options *options);
 
 /* Waits for the work in the channel's context, never for the peer, and frees it all, even if it fails. No
- * other call on the channel may be in progress. Slots: those of cushim_shareable_destroy(),
- * cuEventDestroy_v2. */
+ * other call on the channel may be in progress. Succeeds after the context is gone, and in a forked child.
+ * Slots: those of cushim_shareable_destroy(), cuEventDestroy_v2. */
 CUSHIM_API cushim_status cushim_channel_destroy(cushim_channel *channel);
 
 typedef struct cushim_channel_info {
@@ -99,8 +100,10 @@ typedef struct cushim_channel_frame {
     cushim_ptr ptr;  /* aligned to 512 bytes */
     size_t bytes;    /* on acquiring, all that it holds; the producer may lower it */
     uint64_t number; /* counts the frames that this side has acquired or received, from 0 */
+    /* These two are filled by receiving. Sending ignores them, and takes the metadata as arguments. */
     size_t metadata_bytes;
     unsigned char metadata[CUSHIM_CHANNEL_METADATA_LIMIT];
+    uint64_t reserved_[4]; /* leave alone: programs define this struct, so it cannot grow */
 } cushim_channel_frame;
 
 /* Waits for a buffer that the consumer has finished with. Its contents are unspecified. Slots: cuEventQuery.
@@ -109,7 +112,7 @@ CUSHIM_API cushim_status cushim_channel_acquire(cushim_channel *channel, cushim_
                                                 int timeout_milliseconds);
 
 /* Hands the frame over, to be received once the work now in `stream` has finished, with a copy of `metadata`.
- * Slots: cuCtxGetCurrent, cuCtxPushCurrent_v2, cuEventRecord, cuCtxPopCurrent_v2. */
+ * Slots: cuEventRecord. */
 CUSHIM_API cushim_status cushim_channel_send(cushim_channel *channel, const cushim_channel_frame *frame,
                                              const void *metadata, size_t metadata_bytes,
                                              cushim_stream stream);

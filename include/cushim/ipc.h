@@ -54,7 +54,7 @@ typedef struct cushim_ipc_info {
 #define CUSHIM_IPC_INFO(...) CUSHIM_SIZED(cushim_ipc_info, __VA_ARGS__)
 
 /* Takes a handle apart, or builds one, to talk to CuPy and other programs that use the driver's own. */
-CUSHIM_API cushim_status cushim_ipc_handle_unpack(const cushim_ipc_handle *handle, cushim_ipc_info *out);
+CUSHIM_API cushim_status cushim_ipc_handle_unpack(cushim_ipc_info *out, const cushim_ipc_handle *handle);
 CUSHIM_API cushim_status cushim_ipc_handle_pack(cushim_ipc_handle *out, const cushim_ipc_info *info);
 
 /* Events
@@ -103,7 +103,8 @@ CUSHIM_API cushim_status cushim_ipc_memory_close(cushim_ptr ptr);
 /* Shareable allocations
  *
  * Device memory that lasts as long as any process has it mapped or holds a descriptor of it, so nobody has
- * to outlive anybody. A timeout of zero does not wait, and a negative one waits without limit. */
+ * to outlive anybody. A timeout of zero does not wait, and a negative one (CUSHIM_FOREVER) waits without
+ * limit. */
 
 typedef struct cushim_shareable cushim_shareable;
 
@@ -134,8 +135,8 @@ CUSHIM_API cushim_status cushim_shareable_send(const cushim_shareable *shareable
 CUSHIM_API cushim_status cushim_shareable_receive(cushim_shareable **out, int socket,
                                                   int timeout_milliseconds);
 
-/* Waits for its context's work, and unmaps it. It is gone even if this fails.
- * Slots: cuCtxSynchronize, cuMemUnmap, cuMemAddressFree, cuMemRelease. */
+/* Waits for its context's work, and unmaps it. It is gone even if this fails. Succeeds after the context is
+ * gone, and in a forked child. Slots: cuCtxSynchronize, cuMemUnmap, cuMemAddressFree, cuMemRelease. */
 CUSHIM_API cushim_status cushim_shareable_destroy(cushim_shareable *shareable);
 
 CUSHIM_END_DECLS

@@ -11,9 +11,10 @@
  *
  * Between acquire and release an array is held, as by a reader-writer lock: by any number of readers, or by
  * one writer. One thread may hold it several times over on one stream, or on the host. A call that meets
- * another thread's hold waits for its release, for at most `wait_milliseconds`, and then fails with
+ * another thread's hold waits for its release, for at most `timeout_milliseconds`, and then fails with
  * CUSHIM_ERROR_TIMEOUT. Where the wait could never end, as for the caller's own hold, it fails at once with
- * CUSHIM_ERROR_NOT_PERMITTED.
+ * CUSHIM_ERROR_NOT_PERMITTED. A hold belongs to the thread that acquired it, whoever is to release it: an
+ * acquire does not wait for a hold that its own thread made and handed to a worker.
  *
  * If a write-back fails, the call that needed it fails, and the array stays resident and dirty.
  *
@@ -42,20 +43,25 @@ typedef struct cushim_memtable_options {
      * Default: 15/16 of the device's memory. If the device has less to give, the table evicts more. */
     size_t budget_bytes;
     const cushim_copier_options *copier; /* for the table's own copier; default: its defaults */
-    unsigned wait_milliseconds;          /* for other threads' holds; default 10,000 */
+    int timeout_milliseconds;            /* for other threads' holds; zero: 10 s; negative: no limit */
 } cushim_memtable_options;
 #define CUSHIM_MEMTABLE_OPTIONS(...) CUSHIM_SIZED(cushim_memtable_options, __VA_ARGS__)
 
 /* Creates an empty table in this thread's context, or the default one. `options` may be null. The caller
- * destroys the table. */
+ * destroys the table. It needs a little pinned memory, as base.h says. */
 CUSHIM_API cushim_status cushim_memtable_create(cushim_memtable **out,
                                                 const cushim_memtable_options *options);
 
-/* Waits for the context's work, writes every dirty array back, and frees the table with its entries, held or
- * not. No other thread may be using it. If writing back fails, the table remains; but if
- * cushim_status_is_context_dead() holds for the failure, the changes died with the context, and the table is
- * gone. With nothing dirty it succeeds after the context was destroyed. */
-CUSHIM_API cushim_status cushim_memtable_destroy(cushim_memtable *table);
+/* Waits for the context's work, writes every dirty array back if `write_back` is set, and frees the table
+ * with its entries, held or not. No other thread may be using it.
+ *
+ * Without `write_back`, and in a forked child, it always frees the table and succeeds. Otherwise:
+ * - CUSHIM_OK: the table is gone. That includes a dead context with nothing dirty.
+ * - A failure for which cushim_status_is_context_dead() holds: the table is gone, and changes died with the
+ * context.
+ * - Any other failure, whether of entering the context, of waiting for its work, or of a write-back: the
+ * table remains. Try again, or destroy it without `write_back`. */
+CUSHIM_API cushim_status cushim_memtable_destroy(cushim_memtable *table, bool write_back);
 
 /* Arrays */
 
@@ -67,7 +73,8 @@ CUSHIM_API cushim_status cushim_memtable_add(cushim_memtable *table, cushim_memt
 
 /* Enters the caller's own device memory, which the table orders like any array, but never evicts, frees or
  * counts. `device` holds the data, and earlier work on it must have finished. `host` is where it is written
- * back to, or null if it lives on the device alone. */
+ * back to, or null if it lives on the device alone. A range that is not within one allocation gives
+ * CUSHIM_ERROR_INVALID_VALUE. */
 CUSHIM_API cushim_status cushim_memtable_add_foreign(cushim_memtable *table, cushim_memtable_entry **out,
                                                      void *host, cushim_ptr device, size_t bytes);
 
@@ -83,19 +90,22 @@ CUSHIM_API cushim_status cushim_memtable_remove(cushim_memtable_entry *entry, bo
  * other streams that it conflicts with.
  *
  * Copying ordinary host memory, in or out, blocks, and so does waiting for a victim's work before that.
- * Pinned arrays do not. If the held arrays leave no room, it waits for other threads' releases as above, and
- * fails with CUSHIM_ERROR_OUT_OF_MEMORY and the sizes; at once, if no release could help. */
+ * Pinned arrays do not, unless sizes are mixed and memory must go back to the driver to make a hole that is
+ * large enough. If the held arrays leave no room, it waits for other threads' releases as above, and fails
+ * with CUSHIM_ERROR_OUT_OF_MEMORY and the sizes; at once, if no release could help. */
 CUSHIM_API cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *out,
                                                  cushim_access access, cushim_stream stream);
 
-/* Ends a hold on `stream`, behind the work queued there so far. Does not block. Any thread may do it. After a
+/* Ends a hold on `stream`, behind the work queued there so far. Does not block. Any thread may do it, except
+ * that only its own thread can name CUSHIM_STREAM_PER_THREAD. After a
  * failure the array is still held, unless the context is dead. */
 CUSHIM_API cushim_status cushim_memtable_release(cushim_memtable_entry *entry, cushim_stream stream);
 
 typedef struct cushim_memtable_use {
     cushim_memtable_entry *entry;
     cushim_access access;
-    cushim_ptr ptr; /* out */
+    cushim_ptr ptr;           /* out */
+    const void *reserved_[2]; /* must be null: programs define arrays of this struct, so it cannot grow */
 } cushim_memtable_use;
 
 /* Acquires all of the arrays or none, and holds none while it waits, so threads cannot deadlock over their

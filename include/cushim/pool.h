@@ -29,23 +29,25 @@ typedef struct cushim_pool_options {
 #define CUSHIM_POOL_OPTIONS(...) CUSHIM_SIZED(cushim_pool_options, __VA_ARGS__)
 
 /* Creates an empty pool in this thread's context, or the default one. `options` may be null. The caller
- * destroys the pool. */
+ * destroys the pool. It needs a little pinned memory, as base.h says. */
 CUSHIM_API cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool_options *options);
 
 /* Waits for the context's work, and frees all the pool's memory, live blocks included. The pool is gone
- * whatever this returns. Succeeds after the context was destroyed. No other thread may be using the pool. */
+ * whatever this returns. Succeeds after the context is gone, and in a forked child. No other thread may be
+ * using the pool. */
 CUSHIM_API cushim_status cushim_pool_destroy(cushim_pool *pool);
 
 /* A block for use on `stream`: aligned to 256 bytes, and not cleared. Zero bytes give null.
  * When the limit or the device leaves no room, it takes blocks cached for other streams, makes `stream`
  * wait for their work, and gives free segments back to the driver; only that last step blocks. Then it fails
- * with CUSHIM_ERROR_OUT_OF_MEMORY, and the sizes in the message. */
+ * with CUSHIM_ERROR_OUT_OF_MEMORY, and the sizes in the message. As it does not ask the driver first, it may
+ * serve a block from its cache after the context is gone. */
 CUSHIM_API cushim_status cushim_pool_alloc(cushim_pool *pool, cushim_ptr *out, size_t bytes,
                                            cushim_stream stream);
 
 /* Frees a block behind the work queued so far on `stream`, on the stream it was allocated on, and on those
  * declared below. Does not block. A pointer that is no live block of this pool gets
- * CUSHIM_ERROR_INVALID_VALUE. After any failure the pool is as it was. */
+ * CUSHIM_ERROR_INVALID_VALUE. After any failure the pool is as it was. Succeeds after the context is gone. */
 CUSHIM_API cushim_status cushim_pool_free(cushim_pool *pool, cushim_ptr ptr, cushim_stream stream);
 
 /* Declares that `stream` uses a live block too, so that freeing takes its work into account. It is still

@@ -182,7 +182,7 @@ static void time_a_death(side *s, pid_t consumer) {
         get(s, &(char){0}, 1);
     double start = bench_now();
     require(s->produces && kill(consumer, SIGKILL) == 0, "kill");
-    cushim_status status = cushim_channel_acquire(s->channel, &frame, CUSHIM_CHANNEL_FOREVER);
+    cushim_status status = cushim_channel_acquire(s->channel, &frame, CUSHIM_FOREVER);
     require(status == CUSHIM_ERROR_PEER_GONE, "cushim_channel_acquire");
     bench_report((bench_row){
         .name = "from SIGKILL to \"peer gone\"", .unit = "ms", .value = (bench_now() - start) / 1e6});

@@ -41,7 +41,7 @@ static arrays open_arrays(size_t budget, void *host, size_t count, size_t bytes)
 }
 
 static void close_arrays(arrays *a) {
-    bench_check(cushim_memtable_destroy(a->table));
+    bench_check(cushim_memtable_destroy(a->table, true));
     bench_check(cushim_stream_destroy(a->stream) | cushim_event_destroy(a->event));
     free(a->entries);
 }

@@ -1,10 +1,9 @@
 /* Creating and destroying a copier. */
-#include "inspect.h"
+#include "current.h"
 #include "processors.h"
 #include "state.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { DEFAULT_STAGING_BYTES = 128 << 20, SMALLEST_CHUNK = 256, LARGEST_CHUNK = 1 << 30 };
 #define LARGEST_STAGING ((size_t)64 << 30)
@@ -14,6 +13,7 @@ static cushim_status settle_options(const char *call, cushim_copier_options *opt
                "`threads` is %d; it goes from 0 (the default) to %d", options->threads, WORKER_LIMIT);
     if (!options->threads)
         options->threads = (int)least_of((size_t)cushim_processors() - 1, DEFAULT_THREADS);
+    const char *origin = options->staging_bytes ? "" : ", its default";
     if (!options->staging_bytes)
         options->staging_bytes = DEFAULT_STAGING_BYTES;
     /* Room for a lane in each direction. */
@@ -24,8 +24,8 @@ static cushim_status settle_options(const char *call, cushim_copier_options *opt
                "`chunk_bytes` is %zu; it goes from %d bytes to 1 GiB", options->chunk_bytes, SMALLEST_CHUNK);
     REQUIRE_AS(
         call, options->staging_bytes >= 2 * options->chunk_bytes && options->staging_bytes <= LARGEST_STAGING,
-        "`staging_bytes` is %zu; it goes from two chunks (%zu bytes) to 64 GiB", options->staging_bytes,
-        2 * options->chunk_bytes);
+        "`staging_bytes` is %zu%s; it goes from two chunks (%zu bytes) to 64 GiB", options->staging_bytes,
+        origin, 2 * options->chunk_bytes);
     return CUSHIM_OK;
 }
 
@@ -47,20 +47,21 @@ cushim_status cushim_copier_create(cushim_copier **out, const cushim_copier_opti
                            sizeof settled));
     TRY(settle_options(__func__, &settled));
     CUdevice device;
-    CUcontext context;
     int integrated;
     cushim_status status;
     CALL_IN_CONTEXT(status, __func__, cuCtxGetDevice, &device);
     TRY(status);
-    TRY(CALL(__func__, cuCtxGetCurrent, &context));
     TRY(CALL(__func__, cuDeviceGetAttribute, &integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, device));
 
     cushim_copier *copier = aligned_alloc(alignof(cushim_copier), sizeof *copier);
     if (!copier)
         return FAIL(CUSHIM_ERROR_OUT_OF_MEMORY, "no host memory for the copier");
     memset(copier, 0, sizeof *copier);
-    copier->context = context;
-    copier->process = getpid();
+    status = cushim_home_open(__func__, &copier->home);
+    if (status != CUSHIM_OK) {
+        free(copier);
+        return status;
+    }
     copier->least_staged = SIZE_MAX;
     /* One thread alone is no faster than the driver's. */
     if (!integrated && settled.threads)
@@ -69,32 +70,35 @@ cushim_status cushim_copier_create(cushim_copier **out, const cushim_copier_opti
     return CUSHIM_OK;
 }
 
-static outcome stop_staging(cushim_copier *copier) {
+static cushim_status stop(const char *call, cushim_copier *copier) {
     cushim_workers_stop(&copier->workers);
-    if (!copier->staging.count || cushim_inspect_is_forgotten(copier->staging.lanes[0].memory)) {
-        cushim_lanes_abandon(&copier->staging);
-        return SUCCEEDED;
-    }
-    /* Only old drivers need the context for this, so go on without it. */
+    /* The other table's driver may still hold the lanes, so they stay mapped. */
+    if (home_is_stale(&copier->home))
+        return CUSHIM_OK;
     bool pushed;
-    enter_context(copier, &pushed);
+    cushim_status status = cushim_home_enter_last(call, &copier->home, &pushed);
+    if (copier->home.gone)
+        cushim_lanes_abandon(&copier->staging);
     outcome closed = cushim_lanes_close(&copier->staging);
-    keep_first(&closed, leave_context(pushed));
-    return closed;
+    if (status == CUSHIM_OK)
+        status = released(call, closed.slot, closed.result);
+    status = cushim_home_close(call, &copier->home, status);
+    home_leave(pushed);
+    return status;
 }
 
 cushim_status cushim_copier_destroy(cushim_copier *copier) {
     if (!copier)
         return CUSHIM_OK;
     /* A forked child inherits the struct alone. */
-    outcome last = copier->process == getpid() ? stop_staging(copier) : SUCCEEDED;
+    cushim_status status = cushim_home_is_inherited(&copier->home) ? CUSHIM_OK : stop(__func__, copier);
     free(copier);
-    return released(__func__, last.slot, last.result);
+    return status;
 }
 
 cushim_status cushim_copier_get_info(cushim_copier *copier, cushim_copier_info *out) {
     TRY(cushim_struct_clear(__func__, out, SIZE_THROUGH(cushim_copier_info, staged_bytes)));
-    REQUIRE_POINTER(copier);
+    REQUIRE_HANDLE(copier);
     cushim_copier_info info = {.threads = copier->workers.count,
                                .pinned_bytes = copier->staging.count * lane_bytes(&copier->staging),
                                .staged_bytes = copier->staged_bytes};

@@ -74,11 +74,3 @@ bool cushim_inspect_stream(const transfer *copy, CUcontext context) {
            capture == CU_STREAM_CAPTURE_STATUS_NONE &&
            DRIVER(cuStreamGetCtx)(copy->stream, &owner) == CUDA_SUCCESS && owner == context;
 }
-
-bool cushim_inspect_is_forgotten(const void *registered) {
-    pointer_facts facts = ask((uintptr_t)registered);
-    if (facts.result == CUDA_SUCCESS)
-        return facts.type == 0;
-    return facts.result == CUDA_ERROR_DEINITIALIZED || facts.result == CUDA_ERROR_NOT_INITIALIZED ||
-           facts.result == CUDA_ERROR_NO_DEVICE;
-}

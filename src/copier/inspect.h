@@ -17,8 +17,4 @@ bool cushim_inspect_device(const transfer *copy);
 /* Whether the stream belongs to this context, and is not being captured. */
 bool cushim_inspect_stream(const transfer *copy, CUcontext context);
 
-/* Whether memory that we registered is no longer, which means that its context has gone. Nothing else is
- * safe to ask then: the driver does not recognise the handles of a destroyed context. */
-bool cushim_inspect_is_forgotten(const void *registered);
-
 #endif

@@ -29,12 +29,12 @@ static char *map_staging(size_t bytes) {
 static outcome unpin(const lane_set *set, lane *ring) {
     outcome first = ring->tail ? ATTEMPT(cuEventSynchronize, ring->tail) : SUCCEEDED;
     for (size_t i = 0; i < set->slot_count && ring->slots[i].moved; i++)
-        keep_first(&first, ATTEMPT(cuEventDestroy_v2, ring->slots[i].moved));
+        keep_first_outcome(&first, ATTEMPT(cuEventDestroy_v2, ring->slots[i].moved));
     outcome unregistered = ATTEMPT(cuMemHostUnregister, ring->memory);
     /* A driver that still holds the range would mistake the next memory at this address for it. */
     if (unregistered.result == CUDA_SUCCESS)
         munmap(ring->memory, lane_bytes(set));
-    keep_first(&first, unregistered);
+    keep_first_outcome(&first, unregistered);
     return first;
 }
 
@@ -113,7 +113,7 @@ lane *cushim_lanes_take(lane_set *set, size_t bytes) {
 outcome cushim_lanes_close(lane_set *set) {
     outcome first = SUCCEEDED;
     while (set->count)
-        keep_first(&first, unpin(set, &set->lanes[--set->count]));
+        keep_first_outcome(&first, unpin(set, &set->lanes[--set->count]));
     return first;
 }
 

@@ -3,7 +3,6 @@
 #include "state.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A copy that waits here holds no lane meanwhile. */
 static outcome await_turn(const transfer *copy) {
@@ -23,7 +22,7 @@ static outcome await_turn(const transfer *copy) {
     last = ATTEMPT(cuEventRecord, marker, copy->stream);
     if (last.result == CUDA_SUCCESS)
         last = ATTEMPT(cuEventSynchronize, marker);
-    keep_first(&last, ATTEMPT(cuEventDestroy_v2, marker));
+    keep_first_outcome(&last, ATTEMPT(cuEventDestroy_v2, marker));
     return last;
 }
 
@@ -62,16 +61,10 @@ static inline cushim_status judge(const transfer *copy, outcome last) {
     return last.result == CUDA_SUCCESS ? CUSHIM_OK : explain(copy, last);
 }
 
-/* A forked child has neither the workers nor the lanes, and a context that was reset has lost the latter. */
-static bool can_stage(const cushim_copier *copier, const transfer *copy) {
-    return bytes_of(copy) >= copier->least_staged && copier->process == getpid() &&
-           !cushim_inspect_is_forgotten(copier->staging.lanes[0].memory);
-}
-
 static cushim_status copy_ourselves(cushim_copier *copier, const transfer *copy, bool driver_refuses) {
     REQUIRE_AS(copy->call, cushim_host_is_mapped(copy), "the %zu bytes at `%s` (%p) are not all mapped",
                extent_of(copy, copy->host_pitch), copy->upload ? "src" : "dst", (void *)copy->host);
-    bool stage = can_stage(copier, copy);
+    bool stage = bytes_of(copy) >= copier->least_staged;
     if (stage)
         cushim_pipeline_prepare(copier, copy);
     /* Our waits would otherwise break any capture that is under way on another stream. */
@@ -95,7 +88,7 @@ static cushim_status copy_ourselves(cushim_copier *copier, const transfer *copy,
 }
 
 static bool is_ours_to_copy(const cushim_copier *copier, const transfer *copy) {
-    return cushim_inspect_device(copy) && cushim_inspect_stream(copy, copier->context);
+    return cushim_inspect_device(copy) && cushim_inspect_stream(copy, copier->home.context);
 }
 
 static cushim_status choose_path(cushim_copier *copier, const transfer *copy) {
@@ -112,17 +105,24 @@ static cushim_status choose_path(cushim_copier *copier, const transfer *copy) {
 
 static cushim_status run(cushim_copier *copier, const transfer *copy) {
     bool pushed;
-    TRY(judge(copy, enter_context(copier, &pushed)));
+    TRY(home_enter(copy->call, &copier->home, &pushed));
     cushim_status status = choose_path(copier, copy);
     if (copy->blocking && copy->upload)
         status = finish(copy->call, status);
-    outcome left = leave_context(pushed);
-    return status == CUSHIM_OK ? judge(copy, left) : status;
+    home_leave(pushed);
+    return status;
+}
+
+static cushim_status check_copier(const char *call, const cushim_copier *copier) {
+    if (copier)
+        return CUSHIM_OK;
+    cushim_fail(CUSHIM_ERROR_INVALID_HANDLE, call, "`copier` is null");
+    return CUSHIM_ERROR_INVALID_HANDLE;
 }
 
 static cushim_status run_line(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
                               size_t bytes) {
-    REQUIRE_AS(copy->call, copier, "`copier` is null");
+    TRY(check_copier(copy->call, copier));
     if (bytes == 0)
         return CUSHIM_OK;
     REQUIRE_AS(copy->call, dst, "`dst` is null");
@@ -137,7 +137,7 @@ static cushim_status run_line(cushim_copier *copier, transfer *copy, cushim_ptr 
 
 static cushim_status run_rectangle(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
                                    const cushim_rect *shape) {
-    REQUIRE_AS(copy->call, copier, "`copier` is null");
+    TRY(check_copier(copy->call, copier));
     checked_rect rect;
     TRY(cushim_rect_check(copy->call, &rect, dst, &src, shape));
     if (rect.height <= 1 || (rect.dst.pitch == rect.width_bytes && rect.src.pitch == rect.width_bytes))

@@ -5,38 +5,21 @@
 #ifndef CUSHIM_SRC_COPIER_STATE_H
 #define CUSHIM_SRC_COPIER_STATE_H
 
+#include "home.h"
 #include "host_copy.h"
 #include "lanes.h"
 #include "workers.h"
 
 #include <cushim/copier.h>
 
-#include <sys/types.h>
-
 struct cushim_copier {
     lane_set staging;
-    CUcontext context;
+    context_home home;
     size_t least_staged; /* SIZE_MAX if the driver makes every copy */
-    pid_t process;
     line_streamer streamer;
     _Atomic uint64_t staged_bytes;
     worker_pool workers;
 };
-
-/* Makes the copier's context current, if it is not. */
-static inline outcome enter_context(const cushim_copier *copier, bool *pushed) {
-    CUcontext current;
-    *pushed = false;
-    if (DRIVER(cuCtxGetCurrent)(&current) == CUDA_SUCCESS && current == copier->context)
-        return SUCCEEDED;
-    outcome push = ATTEMPT(cuCtxPushCurrent_v2, copier->context);
-    *pushed = push.result == CUDA_SUCCESS;
-    return push;
-}
-
-static inline outcome leave_context(bool pushed) {
-    return pushed ? ATTEMPT(cuCtxPopCurrent_v2, &(CUcontext){0}) : SUCCEEDED;
-}
 
 /* Starts waking the workers that this copy can use. */
 void cushim_pipeline_prepare(cushim_copier *copier, const transfer *copy);

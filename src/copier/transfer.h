@@ -26,7 +26,7 @@ typedef struct {
 #define ATTEMPT(name, ...) ((outcome){dispatch()->exact_##name(__VA_ARGS__), SLOT_##name})
 #define SUCCEEDED ((outcome){CUDA_SUCCESS, 0})
 
-static inline void keep_first(outcome *first, outcome next) {
+static inline void keep_first_outcome(outcome *first, outcome next) {
     if (first->result == CUDA_SUCCESS)
         *first = next;
 }

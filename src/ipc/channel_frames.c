@@ -19,7 +19,8 @@ static cushim_status check_role(const char *call, const cushim_channel *channel,
     REQUIRE_AS(call, channel->role == role, "this end of the channel is the %s",
                role == CUSHIM_CHANNEL_PRODUCER ? "consumer, which receives and releases"
                                                : "producer, which acquires and sends");
-    return CUSHIM_OK;
+    /* Before the lock, which a forked child may have inherited closed. */
+    return home_check_driver(call, &channel->ring->home);
 }
 
 static void hand_out(cushim_channel *channel, cushim_channel_frame *out, unsigned position) {
@@ -58,6 +59,7 @@ static void rest(cushim_channel *channel, uint64_t now, uint64_t deadline) {
 static cushim_status await_buffer(const char *call, cushim_channel *channel, cushim_channel_frame *out,
                                   uint64_t deadline) {
     for (;;) {
+        TRY(home_check(call, &channel->ring->home));
         cushim_channel_read_messages(channel);
         TRY(cushim_channel_check(call, channel));
         unsigned position;
@@ -97,7 +99,8 @@ static cushim_status take(const char *call, cushim_channel *channel, cushim_chan
         status = await_buffer(call, channel, out, deadline);
         channel->turn_taken = false;
         pthread_cond_signal(&channel->turn_over);
-        cushim_channel_update_watch(channel);
+        if (!home_is_gone(status))
+            cushim_channel_update_watch(channel);
     } else {
         status = timed_out(call, channel);
     }
@@ -112,12 +115,8 @@ static void look_for_peer(cushim_channel *channel) {
     channel->looked_at = cushim_system_nanoseconds();
 }
 
-static cushim_status record(const char *call, const cushim_channel *channel, cushim_event event,
-                            cushim_stream stream) {
-    bool pushed;
-    TRY(checked(call, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(channel->ring->place.context, &pushed)));
+static cushim_status record(const char *call, cushim_event event, cushim_stream stream) {
     cushim_status status = CALL(call, cuEventRecord, event, stream);
-    cushim_place_leave(pushed);
     return status == CUSHIM_ERROR_INVALID_HANDLE
                ? cushim_add_detail(status, "`stream` must be of the channel's context")
                : status;
@@ -136,7 +135,7 @@ static cushim_status pass_on(const char *call, cushim_channel *channel, const cu
     if (cushim_system_nanoseconds() - channel->looked_at > LOOK_EVERY)
         look_for_peer(channel);
     if (!channel->ended && !channel->said_goodbye) {
-        TRY(record(call, channel, buffer->ours, stream));
+        TRY(record(call, buffer->ours, stream));
         contents->buffer = (unsigned)index;
         int error = cushim_channel_say(channel, contents, cushim_deadline(SOCKET_PATIENCE_MILLISECONDS));
         /* Its last message tells whether it left in good order. */
@@ -150,21 +149,18 @@ static cushim_status pass_on(const char *call, cushim_channel *channel, const cu
     return CUSHIM_OK;
 }
 
-static cushim_status finish(const char *call, const cushim_channel *channel, cushim_stream stream) {
-    bool pushed;
-    TRY(checked(call, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(channel->ring->place.context, &pushed)));
-    cushim_status status = CALL(call, cuStreamSynchronize, stream);
-    cushim_place_leave(pushed);
-    return status;
-}
-
 static cushim_status give(const char *call, cushim_channel *channel, const cushim_channel_frame *frame,
                           message *contents, cushim_stream stream) {
-    if (channel->peer_is_blind)
-        TRY(finish(call, channel, stream));
-    pthread_mutex_lock(&channel->lock);
-    cushim_status status = pass_on(call, channel, frame, contents, stream);
-    pthread_mutex_unlock(&channel->lock);
+    bool pushed;
+    cushim_status status = home_enter(call, &channel->ring->home, &pushed);
+    if (status == CUSHIM_OK && channel->peer_is_blind)
+        status = CALL(call, cuStreamSynchronize, stream);
+    if (status == CUSHIM_OK) {
+        pthread_mutex_lock(&channel->lock);
+        status = pass_on(call, channel, frame, contents, stream);
+        pthread_mutex_unlock(&channel->lock);
+    }
+    home_leave(pushed);
     return status;
 }
 

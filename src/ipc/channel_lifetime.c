@@ -64,8 +64,9 @@ static cushim_status discard(const char *call, cushim_channel *channel, cushim_s
     cushim_link_close(&channel->link.socket);
     cushim_link_close(&channel->link.process);
     cushim_link_close(&channel->link.descriptor);
-    for (const ring_buffer *buffer = channel->buffers; buffer < channel->buffers + channel->frames;
-         buffer++) {
+    /* Events come after the ring, and go with its context. */
+    unsigned with_events = channel->ring && !channel->ring->home.gone ? channel->frames : 0;
+    for (const ring_buffer *buffer = channel->buffers; buffer < channel->buffers + with_events; buffer++) {
         if (buffer->theirs)
             RELEASE_ALSO(status, call, cuEventDestroy_v2, buffer->theirs);
         if (buffer->ours)
@@ -141,12 +142,15 @@ cushim_status cushim_channel_attach(cushim_channel **out, cushim_channel_role ro
 cushim_status cushim_channel_destroy(cushim_channel *channel) {
     if (!channel)
         return CUSHIM_OK;
+    bool pushed;
     bool finished;
-    cushim_status status = cushim_place_drain(__func__, channel->ring->place.context, &finished);
+    cushim_status status = cushim_shareable_drain(__func__, channel->ring, &pushed, &finished);
     /* Only now is it true that every frame is whole. */
     if (finished)
         cushim_channel_say(channel, &(message){.kind = MESSAGE_GOODBYE}, AT_ONCE);
-    return discard(__func__, channel, status);
+    status = discard(__func__, channel, status);
+    home_leave(pushed);
+    return status;
 }
 
 cushim_status cushim_channel_get_info(const cushim_channel *channel, cushim_channel_info *out) {

@@ -52,6 +52,7 @@ cushim_status cushim_channel_get_descriptor(cushim_channel *channel, int *descri
     REQUIRE_POINTER(descriptor);
     *descriptor = -1;
     REQUIRE_HANDLE(channel);
+    TRY(home_check(__func__, &channel->ring->home));
     pthread_mutex_lock(&channel->lock);
     cushim_status status = channel->watch.all < 0 ? open_watch(__func__, channel) : CUSHIM_OK;
     *descriptor = channel->watch.all;

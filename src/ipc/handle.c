@@ -87,7 +87,7 @@ bool cushim_ipc_handle_equal(const cushim_ipc_handle *a, const cushim_ipc_handle
     return a && b && memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
 }
 
-cushim_status cushim_ipc_handle_unpack(const cushim_ipc_handle *handle, cushim_ipc_info *out) {
+cushim_status cushim_ipc_handle_unpack(cushim_ipc_info *out, const cushim_ipc_handle *handle) {
     TRY(cushim_struct_clear(__func__, out, SIZE_THROUGH(cushim_ipc_info, raw)));
     cushim_ipc_info info;
     TRY(cushim_handle_decode(__func__, &info, handle, KIND_EVENT_OR_MEMORY));

@@ -43,7 +43,7 @@ cushim_status cushim_ipc_memory_export(cushim_ipc_handle *out, cushim_ptr ptr, s
     CUipcMemHandle raw = {{0}};
     TRY(checked(__func__, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(found.context, &pushed)));
     cushim_status status = CALL(__func__, cuIpcGetMemHandle, &raw, found.base);
-    cushim_place_leave(pushed);
+    home_leave(pushed);
     if (status == CUSHIM_ERROR_INVALID_VALUE)
         return refuse_export(__func__, ptr, "memory that was opened from a handle, or is a module's");
     TRY(status);
@@ -111,7 +111,7 @@ cushim_status cushim_ipc_memory_close(cushim_ptr ptr) {
         status = released(__func__, SLOT_cuCtxPushCurrent_v2, cushim_place_enter(owner, &pushed));
         if (status == CUSHIM_OK)
             status = RELEASE(__func__, cuIpcCloseMemHandle, base);
-        cushim_place_leave(pushed);
+        home_leave(pushed);
     }
     REQUIRE(status != CUSHIM_ERROR_INVALID_VALUE,
             "`ptr` (0x%llx) is not from cushim_ipc_memory_open(), or has been closed as often as opened",

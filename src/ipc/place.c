@@ -55,20 +55,3 @@ CUresult cushim_place_enter(cushim_context context, bool *pushed) {
     *pushed = result == CUDA_SUCCESS;
     return result;
 }
-
-void cushim_place_leave(bool pushed) {
-    if (pushed)
-        DRIVER(cuCtxPopCurrent_v2)(&(CUcontext){NULL});
-}
-
-cushim_status cushim_place_drain(const char *call, cushim_context context, bool *finished) {
-    *finished = false;
-    bool pushed;
-    CUresult entered = cushim_place_enter(context, &pushed);
-    if (entered != CUDA_SUCCESS)
-        return released(call, SLOT_cuCtxPushCurrent_v2, entered);
-    CUresult result = DRIVER(cuCtxSynchronize)();
-    cushim_place_leave(pushed);
-    *finished = result == CUDA_SUCCESS;
-    return released(call, SLOT_cuCtxSynchronize, result);
-}

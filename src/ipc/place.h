@@ -2,7 +2,7 @@
 #ifndef CUSHIM_IPC_PLACE_H
 #define CUSHIM_IPC_PLACE_H
 
-#include "call.h"
+#include "home.h"
 
 #include <cushim/device.h>
 
@@ -20,13 +20,8 @@ cushim_status cushim_place_for(const char *call, place *out, const cushim_uuid *
 
 cushim_status cushim_place_uuid(const char *call, cushim_uuid *out, int ordinal);
 
-/* Makes the context current unless it is. Whatever the outcome, pass `*pushed` to cushim_place_leave(). */
+/* Makes a live context current unless it is. Whatever the outcome, pass `*pushed` to home_leave(). */
 CUresult cushim_place_enter(cushim_context context, bool *pushed);
-void cushim_place_leave(bool pushed);
-
-/* Waits for the context's work, which unmapping does not do by itself. If the driver has shut down, that
- * is no failure, but the work is not `finished`. */
-cushim_status cushim_place_drain(const char *call, cushim_context context, bool *finished);
 
 /* For the status of another public function: puts `call` in place of its name in the last error. */
 cushim_status cushim_on_behalf(const char *call, cushim_status status);

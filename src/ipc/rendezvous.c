@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -78,6 +79,24 @@ static int claim(int listener, const address *where) {
     return unlink(where->file) == 0 && bind(listener, &where->any, where->length) == 0 ? 0 : errno;
 }
 
+/* A peer speaks first, and a program that only looks whether somebody listens does not. Reads nothing. */
+static bool greets(int socket, uint64_t deadline) {
+    peer_link visitor = NO_LINK;
+    visitor.socket = socket;
+    if (cushim_link_wait(&visitor, POLLIN, deadline))
+        return false;
+    for (bool last_look = false;;) {
+        int waiting = 0;
+        if (ioctl(socket, FIONREAD, &waiting) != 0 || waiting >= (int)sizeof(packet))
+            return true;
+        if (last_look)
+            return false;
+        uint64_t next = cushim_system_nanoseconds() + RETRY;
+        last_look = cushim_link_wait(&visitor, POLLRDHUP, next < deadline ? next : deadline) != ETIMEDOUT ||
+                    next >= deadline;
+    }
+}
+
 static int admit(int *out, int listener, bool any_user, uint64_t deadline, unsigned *turned_away) {
     peer_link door = NO_LINK;
     door.socket = listener;
@@ -88,9 +107,10 @@ static int admit(int *out, int listener, bool any_user, uint64_t deadline, unsig
         *out = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         if (*out < 0 && errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)
             return errno;
-        if (*out >= 0 && (any_user || user_of(*out) == geteuid()))
+        bool welcome = *out >= 0 && (any_user || user_of(*out) == geteuid());
+        if (welcome && greets(*out, deadline))
             return 0;
-        *turned_away += *out >= 0;
+        *turned_away += *out >= 0 && !welcome;
         cushim_link_close(out);
     } while (cushim_system_nanoseconds() < deadline);
     return ETIMEDOUT;

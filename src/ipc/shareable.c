@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define BY_DESCRIPTOR CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+#define BEYOND_TEXT "`bytes` is %zu, which is beyond the address space"
 
 static CUmemAllocationProp properties_of(const cushim_shareable *shareable) {
     return (CUmemAllocationProp){
@@ -67,6 +68,9 @@ static cushim_status make(const char *call, cushim_shareable **out, const cushim
         return cushim_fail(CUSHIM_ERROR_OUT_OF_MEMORY, call, "the host is out of memory");
     *shareable = (cushim_shareable){.place = where, .bytes = bytes, .descriptor = -1};
     cushim_status status = map(call, shareable, descriptor);
+    /* Last, because closing it would make a failure wait for the device. */
+    if (status == CUSHIM_OK)
+        status = cushim_home_open(call, &shareable->home);
     if (status != CUSHIM_OK)
         return cushim_shareable_discard(call, shareable, status);
     *out = shareable;
@@ -75,7 +79,8 @@ static cushim_status make(const char *call, cushim_shareable **out, const cushim
 
 cushim_status cushim_shareable_create(cushim_shareable **out, size_t bytes) {
     CLEAR_OUTPUT(out);
-    REQUIRE_ALLOCATABLE(bytes);
+    if (is_oversized(bytes))
+        return FAIL(CUSHIM_ERROR_OUT_OF_MEMORY, BEYOND_TEXT, bytes);
     return bytes ? make(__func__, out, NULL, bytes, -1) : CUSHIM_OK;
 }
 
@@ -90,7 +95,7 @@ cushim_status cushim_shareable_import(cushim_shareable **out, int descriptor, si
     CLEAR_OUTPUT(out);
     REQUIRE(descriptor >= 0, "`descriptor` is %d", descriptor);
     REQUIRE(bytes, "`bytes` is 0, not the size that the allocation was created with");
-    REQUIRE_SIZE(__func__, bytes);
+    REQUIRE(!is_oversized(bytes), BEYOND_TEXT, bytes);
     TRY(make(__func__, out, NULL, bytes, descriptor));
     cushim_status status = *out ? find_device(__func__, *out) : CUSHIM_OK;
     if (status != CUSHIM_OK)
@@ -103,6 +108,7 @@ cushim_status cushim_shareable_export(const cushim_shareable *shareable, int *de
     REQUIRE_POINTER(descriptor);
     *descriptor = -1;
     REQUIRE_HANDLE(shareable);
+    TRY(home_check(__func__, &shareable->home));
     if (shareable->descriptor >= 0) {
         *descriptor = cushim_link_duplicate(shareable->descriptor);
         return *descriptor < 0 ? cushim_link_failed(__func__, "duplicating the descriptor", errno)
@@ -139,15 +145,34 @@ size_t cushim_shareable_bytes(const cushim_shareable *shareable) {
     return shareable ? shareable->bytes : 0;
 }
 
-cushim_status cushim_shareable_discard(const char *call, cushim_shareable *shareable, cushim_status status) {
-    if (!shareable)
-        return status;
+cushim_status cushim_shareable_drain(const char *call, cushim_shareable *shareable, bool *pushed,
+                                     bool *finished) {
+    *finished = false;
+    TRY(cushim_home_enter_last(call, &shareable->home, pushed));
+    if (shareable->home.gone)
+        return CUSHIM_OK;
+    CUresult result = DRIVER(cuCtxSynchronize)();
+    *finished = result == CUDA_SUCCESS;
+    return released(call, SLOT_cuCtxSynchronize, result);
+}
+
+static cushim_status unmap(const char *call, const cushim_shareable *shareable, cushim_status status) {
     if (shareable->mapped)
         RELEASE_ALSO(status, call, cuMemUnmap, shareable->ptr, shareable->page_bytes);
     if (shareable->ptr)
         RELEASE_ALSO(status, call, cuMemAddressFree, shareable->ptr, shareable->page_bytes);
     if (shareable->allocated)
         RELEASE_ALSO(status, call, cuMemRelease, shareable->allocation);
+    return status;
+}
+
+cushim_status cushim_shareable_discard(const char *call, cushim_shareable *shareable, cushim_status status) {
+    if (!shareable)
+        return status;
+    /* The mapping belongs to the process, and so outlives the context. */
+    if (!shareable->home.gone || !home_is_stale(&shareable->home))
+        status = unmap(call, shareable, status);
+    status = cushim_home_close(call, &shareable->home, status);
     cushim_link_close(&shareable->descriptor);
     free(shareable);
     return status;
@@ -156,6 +181,9 @@ cushim_status cushim_shareable_discard(const char *call, cushim_shareable *share
 cushim_status cushim_shareable_destroy(cushim_shareable *shareable) {
     if (!shareable)
         return CUSHIM_OK;
-    return cushim_shareable_discard(__func__, shareable,
-                                    cushim_place_drain(__func__, shareable->place.context, &(bool){false}));
+    bool pushed;
+    cushim_status status = cushim_shareable_drain(__func__, shareable, &pushed, &(bool){false});
+    status = cushim_shareable_discard(__func__, shareable, status);
+    home_leave(pushed);
+    return status;
 }

@@ -6,6 +6,7 @@
 
 struct cushim_shareable {
     place place;
+    context_home home;
     size_t bytes;      /* as asked for */
     size_t page_bytes; /* rounded up to whole pages */
     cushim_ptr ptr;
@@ -22,7 +23,14 @@ void cushim_shareable_describe(const cushim_shareable *shareable, packet *out);
 cushim_status cushim_shareable_accept(const char *call, cushim_shareable **out, const packet *description,
                                       int descriptor);
 
-/* Frees it without waiting. Returns `status`, or if that is CUSHIM_OK the first failure. */
+/* The first step of destroying it: enters its context, and waits for the work there, which unmapping does not
+ * do by itself. If the context has gone, that is no failure, but the work is not `finished`. Pair it with
+ * home_leave(). */
+cushim_status cushim_shareable_drain(const char *call, cushim_shareable *shareable, bool *pushed,
+                                     bool *finished);
+
+/* Frees it, inside its context unless that has gone. Returns `status`, or if that is CUSHIM_OK the first
+ * failure. */
 cushim_status cushim_shareable_discard(const char *call, cushim_shareable *shareable, cushim_status status);
 
 #endif

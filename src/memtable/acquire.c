@@ -264,7 +264,7 @@ cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *
     if (status == CUSHIM_OK && entry->current && !entry->holds && !entry->busy) {
         status = acquire_idle(&call, entry, out, access, key_of(stream));
     } else if (status == CUSHIM_OK) {
-        cushim_memtable_use use = {entry, access, 0};
+        cushim_memtable_use use = {.entry = entry, .access = access};
         status = acquire_set(&(table_set){.call = call, .uses = &use, .count = 1, .key = key_of(stream)});
         *out = use.ptr;
     }
@@ -287,7 +287,7 @@ cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t cou
 
 cushim_status cushim_memtable_prefetch(cushim_memtable_entry *entry) {
     REQUIRE_HANDLE(entry);
-    cushim_memtable_use use = {entry, CUSHIM_ACCESS_READ, 0};
+    cushim_memtable_use use = {.entry = entry, .access = CUSHIM_ACCESS_READ};
     table_set set = {.uses = &use, .count = 1, .prefetch = true};
     cushim_status status = begin_call(&set.call, __func__, entry->table);
     set.key = own_line(entry->table, UPLOADS)->key;

@@ -1,7 +1,46 @@
 /* Adding and removing arrays. */
 #include "holds.h"
 
+#include <cushim/memory.h>
+
 #include <stdlib.h>
+
+/* A write-back of memory that is not there could never succeed. */
+static cushim_status check_extent(const char *call, cushim_ptr device, size_t bytes) {
+    cushim_pointer_info found = CUSHIM_POINTER_INFO();
+    cushim_status status = cushim_pointer_get_info(device, &found);
+    if (status != CUSHIM_OK)
+        return cushim_fail(status, call, "%s", cushim_last_error());
+    REQUIRE_AS(call, found.kind != CUSHIM_MEMORY_UNKNOWN,
+               "`device` (0x%llx) is not device memory, or already freed", device);
+    size_t rest = found.base + found.bytes - device;
+    REQUIRE_AS(call, bytes <= rest, "`bytes` is %zu, but the allocation ends %zu bytes after `device`", bytes,
+               rest);
+    if (found.kind != CUSHIM_MEMORY_DEVICE || found.context)
+        return CUSHIM_OK;
+    /* A reserved range counts as one allocation, however little of it is mapped. */
+    for (cushim_ptr at = device; at - device < bytes;) {
+        cushim_ptr start;
+        size_t size;
+        if (DRIVER(cuMemGetAddressRange_v2)(&start, &size, at) != CUDA_SUCCESS || start + size <= at) {
+            REQUIRE_AS(call, at == device,
+                       "`bytes` is %zu, but the mapped memory ends %llu bytes after `device`", bytes,
+                       at - device);
+            break;
+        }
+        at = start + size;
+    }
+    return CUSHIM_OK;
+}
+
+static cushim_status check_foreign(const char *call, const table_entry *given) {
+    bool pushed;
+    cushim_status status = home_enter(call, &given->table->home, &pushed);
+    if (status == CUSHIM_OK && given->bytes)
+        status = check_extent(call, given->device, given->bytes);
+    home_leave(pushed);
+    return status;
+}
 
 static cushim_status add(const char *call, table_entry **out, table_entry given) {
     REQUIRE_AS(call, given.bytes <= LARGEST_BLOCK, "`bytes` is %zu; the limit is %zu", given.bytes,
@@ -9,6 +48,7 @@ static cushim_status add(const char *call, table_entry **out, table_entry given)
     REQUIRE_AS(
         call, (uintptr_t)given.host <= UINTPTR_MAX - given.bytes && given.device <= UINTPTR_MAX - given.bytes,
         "the array reaches beyond the address space");
+    TRY(given.foreign ? check_foreign(call, &given) : home_check(call, &given.table->home));
     table_entry *entry = malloc(sizeof *entry);
     if (!entry)
         return out_of_host_memory(call);
@@ -77,7 +117,7 @@ static cushim_status remove_locked(table_call *call, table_entry *entry, bool wr
         table_wake(call->table);
     }
     /* A dead context touches no memory, so it is in the way only of fetching the data. */
-    if (status != CUSHIM_OK && (!cushim_status_is_context_dead(status) || (write_back && is_behind(entry))))
+    if (status != CUSHIM_OK && (!has_no_work_left(status) || (write_back && is_behind(entry))))
         return status;
     while (entry->busy)
         cushim_table_sleep(call->table);

@@ -15,6 +15,8 @@ cushim_status cushim_uses_check_entries(const char *call, const cushim_memtable_
             return cushim_fail(CUSHIM_ERROR_INVALID_HANDLE, call, "`uses[%zu].entry` is null", i);
         REQUIRE_AS(call, uses[i].entry->table == uses[0].entry->table,
                    "`uses[%zu].entry` is of another table than the first", i);
+        REQUIRE_AS(call, !uses[i].reserved_[0] && !uses[i].reserved_[1],
+                   "`uses[%zu].reserved_` is not null; zero each use before setting its fields", i);
     }
     return CUSHIM_OK;
 }
@@ -48,7 +50,7 @@ static void drop_chosen(cushim_memtable *table, table_hold *hold, const cushim_m
 
 /* A dead context has no work left to mark. */
 static bool is_released(cushim_status status) {
-    return status == CUSHIM_OK || cushim_status_is_context_dead(status);
+    return status == CUSHIM_OK || has_no_work_left(status);
 }
 
 /* `entered`: the outcome of entering the context. `key` is 0 for the host. */

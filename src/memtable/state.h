@@ -60,7 +60,7 @@ struct cushim_memtable {
     timelines lines;
     cushim_pool *pool;
     cushim_copier *copier;
-    unsigned wait_milliseconds;
+    int timeout_milliseconds; /* negative: no limit */
 
     table_entry *index;
     list_link idle;    /* the least recently used first */
@@ -86,7 +86,7 @@ typedef struct {
     const char *name;
     cushim_memtable *table;
     stream_key thread;
-    uint64_t deadline; /* of its waits for holds; 0 before the first */
+    uint64_t deadline; /* of its waits for holds; 0 before the first, or if there is no limit */
     bool pushed;
 } table_call;
 
@@ -102,6 +102,11 @@ static inline cushim_status end_call(const table_call *call, cushim_status statu
     lock_give(&call->table->lock);
     home_leave(call->pushed);
     return status;
+}
+
+/* Whether no work of the context can run any more, as far as this process is concerned. */
+static inline bool has_no_work_left(cushim_status status) {
+    return home_is_gone(status) || cushim_status_is_context_dead(status);
 }
 
 /* What it takes of the budget. */

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_WAIT_MILLISECONDS = 10000 };
+enum { DEFAULT_TIMEOUT_MILLISECONDS = 10000 };
 
 static cushim_status equip(const char *call, cushim_memtable *table, const cushim_memtable_options *options) {
     size_t budget = options->budget_bytes;
@@ -55,7 +55,7 @@ static void delete_table(const char *call, cushim_memtable *table, bool alive) {
     cushim_pool_destroy(table->pool);
     cushim_timelines_close(&table->lines, alive);
     if (alive)
-        cushim_home_close(call, &table->home);
+        cushim_home_close(call, &table->home, CUSHIM_OK);
     pthread_cond_destroy(&table->changed);
     pthread_mutex_destroy(&table->sleep_mutex);
     free(table);
@@ -75,8 +75,8 @@ static cushim_memtable *new_table(const cushim_memtable_options *options) {
     list_init(&table->idle);
     list_init(&table->retired);
     list_init(&table->holds);
-    table->wait_milliseconds =
-        options->wait_milliseconds ? options->wait_milliseconds : DEFAULT_WAIT_MILLISECONDS;
+    table->timeout_milliseconds =
+        options->timeout_milliseconds ? options->timeout_milliseconds : DEFAULT_TIMEOUT_MILLISECONDS;
     return table;
 }
 
@@ -84,7 +84,7 @@ cushim_status cushim_memtable_create(cushim_memtable **out, const cushim_memtabl
     CLEAR_OUTPUT(out);
     cushim_memtable_options given;
     TRY(cushim_struct_read(__func__, &given, options,
-                           SIZE_THROUGH(cushim_memtable_options, wait_milliseconds), sizeof given));
+                           SIZE_THROUGH(cushim_memtable_options, timeout_milliseconds), sizeof given));
     REQUIRE(!given.budget_bytes || given.budget_bytes >= ALIGNMENT,
             "`budget_bytes` is %zu, and the smallest array takes %d", given.budget_bytes, ALIGNMENT);
     cushim_memtable *table = new_table(&given);
@@ -118,9 +118,26 @@ static cushim_status save_all(const table_call *call) {
     return CUSHIM_OK;
 }
 
-cushim_status cushim_memtable_destroy(cushim_memtable *table) {
+/* Even without a write-back, nothing may use the caller's memory afterwards. */
+static void abandon(const char *call, cushim_memtable *table) {
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    bool pushed;
+    if (cushim_home_enter_last(call, &table->home, &pushed) == CUSHIM_OK && !table->home.gone)
+        DRIVER(cuCtxSynchronize)();
+    delete_table(call, table, !table->home.gone);
+    home_leave(pushed);
+    cushim_error_restore(saved);
+}
+
+cushim_status cushim_memtable_destroy(cushim_memtable *table, bool write_back) {
     if (!table)
         return CUSHIM_OK;
+    /* A forked child loses nothing: the parent still has the data. */
+    if (!write_back || cushim_home_is_inherited(&table->home)) {
+        abandon(__func__, table);
+        return CUSHIM_OK;
+    }
     char saved[ERROR_TEXT_SIZE];
     cushim_error_save(saved);
     table_call call;

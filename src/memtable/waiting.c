@@ -54,9 +54,11 @@ bool cushim_table_expects_release(const table_call *call, bool on_stream) {
 }
 
 bool cushim_table_has_time(table_call *call) {
+    if (call->table->timeout_milliseconds < 0)
+        return true;
     uint64_t now = cushim_system_nanoseconds();
     if (!call->deadline)
-        call->deadline = now + (uint64_t)call->table->wait_milliseconds * 1000000;
+        call->deadline = now + (uint64_t)call->table->timeout_milliseconds * 1000000;
     return now < call->deadline;
 }
 
@@ -90,7 +92,7 @@ cushim_status cushim_table_await_entry(table_call *call, const table_entry *entr
         return cushim_add_detail(status, "release it first");
     if (hopeless)
         return cushim_add_detail(status, "waiting would deadlock: acquire the arrays together");
-    return cushim_add_detail(status, "it was not released within %u ms", call->table->wait_milliseconds);
+    return cushim_add_detail(status, "it was not released within %d ms", call->table->timeout_milliseconds);
 }
 
 cushim_status cushim_table_await_mark(const table_call *call, mark point) {

@@ -118,6 +118,7 @@ alloc_slowly(const char *call, cushim_pool *pool, cushim_ptr *out, size_t bytes,
 cushim_status cushim_pool_alloc(cushim_pool *pool, cushim_ptr *out, size_t bytes, cushim_stream stream) {
     CLEAR_OUTPUT(out);
     REQUIRE_HANDLE(pool);
+    TRY(home_check_driver(__func__, &pool->home));
     stream_key key = key_of(stream);
     pool_lane *lane = find_lane(pool, key);
     if (lane && bytes - 1 < LARGEST_BLOCK) {

@@ -3,11 +3,9 @@
 
 typedef cushim_status (*pool_step)(pool_request *request, cushim_ptr ptr, stream_key key);
 
-/* Runs a step under the mutex and in the context. Once that has gone, there is no work left to order. */
-__attribute__((noinline)) static cushim_status run(const char *call, cushim_pool *pool, pool_step step,
-                                                   cushim_ptr ptr, stream_key key) {
-    char saved[ERROR_TEXT_SIZE];
-    cushim_error_save(saved);
+/* Runs a step under the mutex and in the context. */
+static cushim_status run(const char *call, cushim_pool *pool, pool_step step, cushim_ptr ptr,
+                         stream_key key) {
     bool pushed;
     cushim_status status = home_enter(call, &pool->home, &pushed);
     if (status == CUSHIM_OK) {
@@ -16,6 +14,15 @@ __attribute__((noinline)) static cushim_status run(const char *call, cushim_pool
         pthread_mutex_unlock(&pool->mutex);
     }
     home_leave(pushed);
+    return status;
+}
+
+/* The same for a step that gives something up. Once the context has gone, there is no work left to order. */
+__attribute__((noinline)) static cushim_status give_up(const char *call, cushim_pool *pool, pool_step step,
+                                                       cushim_ptr ptr, stream_key key) {
+    char saved[ERROR_TEXT_SIZE];
+    cushim_error_save(saved);
+    cushim_status status = run(call, pool, step, ptr, key);
     if (!home_is_gone(status))
         return status;
     cushim_error_restore(saved);
@@ -62,7 +69,7 @@ cushim_status cushim_pool_free(cushim_pool *pool, cushim_ptr ptr, cushim_stream 
         if (freed)
             return CUSHIM_OK;
     }
-    return run(__func__, pool, free_anywhere, ptr, key);
+    return give_up(__func__, pool, free_anywhere, ptr, key);
 }
 
 static cushim_status declare_use(pool_request *request, cushim_ptr ptr, stream_key key) {
@@ -95,5 +102,5 @@ static cushim_status forget(pool_request *request, cushim_ptr unused, stream_key
 
 cushim_status cushim_pool_forget_stream(cushim_pool *pool, cushim_stream stream) {
     REQUIRE_HANDLE(pool);
-    return run(__func__, pool, forget, 0, key_of(stream));
+    return give_up(__func__, pool, forget, 0, key_of(stream));
 }

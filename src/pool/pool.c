@@ -35,8 +35,7 @@ static cushim_status return_to_driver(const char *call, cushim_pool *pool) {
         keep_first(&status, RELEASE(call, cuEventDestroy_v2, pool->baton));
     if (pool->commons && pool->commons->key)
         keep_first(&status, RELEASE(call, cuStreamDestroy_v2, stream_behind(pool->commons->key)));
-    keep_first(&status, cushim_home_close(call, &pool->home));
-    return status;
+    return cushim_home_close(call, &pool->home, status);
 }
 
 static void delete_pool(cushim_pool *pool) {
@@ -88,16 +87,10 @@ cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool_options *o
 cushim_status cushim_pool_destroy(cushim_pool *pool) {
     if (!pool)
         return CUSHIM_OK;
-    char saved[ERROR_TEXT_SIZE];
-    cushim_error_save(saved);
     bool pushed;
-    cushim_status status = home_enter(__func__, &pool->home, &pushed);
-    if (home_is_gone(status)) {
-        cushim_error_restore(saved);
-        status = CUSHIM_OK;
-    } else {
+    cushim_status status = cushim_home_enter_last(__func__, &pool->home, &pushed);
+    if (!pool->home.gone)
         keep_first(&status, return_to_driver(__func__, pool));
-    }
     home_leave(pushed);
     delete_pool(pool);
     return status;

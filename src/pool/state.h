@@ -26,8 +26,9 @@ struct cushim_pool {
     /* Lanes by key. Read with no lock: a hit is confirmed under the lane's, and a miss under the mutex. */
     pool_lane *_Atomic directory[1 << DIRECTORY_BITS];
 
-    pthread_mutex_t mutex;
     context_home home;
+
+    pthread_mutex_t mutex;
     size_t limit;
     size_t segment_limit;
     CUevent baton; /* recorded on one stream, and at once awaited by another */

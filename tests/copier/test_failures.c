@@ -14,7 +14,7 @@ static void refuses_bad_options(void **state) {
     assert_refused(CREATE(.chunk_bytes = SIZE_MAX), "to 1 GiB");
     assert_refused(CREATE(.staging_bytes = 511), "two chunks (512 bytes)");
     assert_refused(CREATE(.staging_bytes = SIZE_MAX), "to 64 GiB");
-    assert_refused(CREATE(.chunk_bytes = 65 << 20), "`staging_bytes` is 134217728");
+    assert_refused(CREATE(.chunk_bytes = 65 << 20), "`staging_bytes` is 134217728, its default;");
     assert_refused(cushim_copier_create(&copier, &(cushim_copier_options){0}), "struct_size");
     assert_refused(cushim_copier_create(NULL, NULL), "`out` is null");
     assert_ok(CREATE(.threads = 1, .staging_bytes = 512));
@@ -30,10 +30,12 @@ static void refuses_bad_arguments(void **state) {
     cushim_ptr device = zeroed_device(64);
     char host[64] = {0};
     cushim_rect rect = CUSHIM_RECT(.width = 8, .height = 2, .src_pitch = 4);
-    assert_refused(cushim_copier_upload(NULL, device, host, 1), "cushim_copier_upload: `copier` is null");
-    assert_refused(cushim_copier_download_2d(NULL, host, device, &rect), "`copier` is null");
-    assert_refused(cushim_copier_get_info(NULL, &(cushim_copier_info)CUSHIM_COPIER_INFO()),
-                   "`copier` is null");
+    assert_fails(cushim_copier_upload(NULL, device, host, 1), CUSHIM_ERROR_INVALID_HANDLE,
+                 "cushim_copier_upload: `copier` is null");
+    assert_fails(cushim_copier_download_2d(NULL, host, device, &rect), CUSHIM_ERROR_INVALID_HANDLE,
+                 "`copier` is null");
+    assert_fails(cushim_copier_get_info(NULL, &(cushim_copier_info)CUSHIM_COPIER_INFO()),
+                 CUSHIM_ERROR_INVALID_HANDLE, "`copier` is null");
     assert_refused(cushim_copier_upload(copier, 0, host, 1), "`dst` is null");
     assert_refused(cushim_copier_download_async(copier, host, 0, 1, NULL), "`src` is null");
     assert_refused(cushim_copier_upload(copier, device, host, SIZE_MAX), "beyond the address space");
@@ -143,6 +145,8 @@ static void the_driver_copies_if_pinning_fails(void **state) {
     USE_MOCK();
     assert_ok(cushim_mock_fail("cuMemHostRegister", 0, CUSHIM_ERROR_OUT_OF_MEMORY));
     assert_the_driver_copies();
+    assert_ok(cushim_mock_fail("cuMemHostAlloc", 0, CUSHIM_ERROR_OUT_OF_MEMORY));
+    assert_the_driver_copies();
 }
 
 static void the_driver_copies_for_an_integrated_device(void **state) {
@@ -165,6 +169,16 @@ static void without_a_driver_creation_fails(void **state) {
     assert_ok(cushim_driver_destroy(none));
 }
 
+static void assert_context_is_missed(cushim_copier *copier) {
+    static char host[LARGE];
+    cushim_ptr device = zeroed_device(LARGE);
+    assert_fails(cushim_copier_upload(copier, device, host, LARGE), CUSHIM_ERROR_CONTEXT_IS_DESTROYED,
+                 "destroyed or reset");
+    assert_status(cushim_copier_download_async(copier, host, device, 1, NULL),
+                  CUSHIM_ERROR_CONTEXT_IS_DESTROYED);
+    assert_ok(cushim_free(device));
+}
+
 static void it_may_outlive_its_context(void **state) {
     (void)state;
     cushim_context context;
@@ -177,20 +191,21 @@ static void it_may_outlive_its_context(void **state) {
     /* The new context may get the old one's addresses and handles. */
     assert_ok(cushim_context_create(&context, 0, 0));
     cushim_copier *successor = SMALL_COPIER();
+    assert_context_is_missed(copier);
     assert_ok(cushim_copier_destroy(copier));
     assert_int_equal(round_trip(successor, LARGE), 2 * LARGE);
     assert_ok(cushim_copier_destroy(successor));
     assert_ok(cushim_context_destroy(context));
 }
 
-static void after_a_reset_the_driver_copies(void **state) {
+static void a_reset_context_is_not_taken_for_the_old_one(void **state) {
     (void)state;
     cushim_copier *copier = SMALL_COPIER();
     assert_int_equal(round_trip(copier, LARGE), 2 * LARGE);
     assert_ok(cuDevicePrimaryCtxReset(0));
     expect_findings(CUSHIM_MOCK_FINDING_LEAK);
     assert_ok(cushim_device_use(0));
-    assert_int_equal(round_trip(copier, LARGE), 0);
+    assert_context_is_missed(copier);
     assert_ok(cushim_copier_destroy(copier));
 }
 
@@ -267,6 +282,21 @@ static void staging_goes_on_after_a_failure_midway(void **state) {
     assert_ok(cushim_copier_destroy(copier));
 }
 
+static void the_context_is_missed_on_an_old_driver_that_pins_nothing(void **state) {
+    (void)state;
+    USE_MOCK(.driver_version = 11040);
+    cushim_context context;
+    assert_ok(cushim_mock_fail("cuMemHostRegister", 0, CUSHIM_ERROR_OUT_OF_MEMORY));
+    assert_ok(cushim_mock_fail("cuMemHostAlloc", 0, CUSHIM_ERROR_OUT_OF_MEMORY));
+    assert_ok(cushim_context_create(&context, 0, 0));
+    cushim_copier *copier = SMALL_COPIER();
+    assert_int_equal(round_trip(copier, LARGE), 0);
+    assert_ok(cushim_context_destroy(context));
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
+    assert_context_is_missed(copier);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(refuses_bad_options),
@@ -277,9 +307,10 @@ int main(void) {
         TEST(the_driver_copies_for_an_integrated_device),
         TEST(without_a_driver_creation_fails),
         TEST(it_may_outlive_its_context),
-        TEST(after_a_reset_the_driver_copies),
+        TEST(a_reset_context_is_not_taken_for_the_old_one),
         TEST(any_driver_call_may_fail),
         TEST(staging_goes_on_after_a_failure_midway),
+        TEST(the_context_is_missed_on_an_old_driver_that_pins_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,7 +38,8 @@ static void a_forked_child_may_destroy_its_copy(void **state) {
     end self = end_against(job_pass_some, PRODUCER);
     pid_t child = fork();
     if (child == 0)
-        _exit(cushim_channel_destroy(self.channel) != CUSHIM_ERROR_NOT_INITIALIZED);
+        _exit(end_take(&self, &(cushim_channel_frame){0}, 0) != CUSHIM_ERROR_NOT_INITIALIZED ||
+              cushim_channel_destroy(self.channel) != CUSHIM_OK);
     assert_true(waitpid(child, &status, 0) == child && status == 0);
     assert_ok(end_pass(&self, SOME_FRAMES));
     finish(&self);
@@ -354,6 +355,40 @@ static void the_consumer_finds_the_device_whatever_its_ordinal(void **state) {
     finish(&self);
 }
 
+static void await_a_frame_in_vain(int socket, long role) {
+    end self = end_attach(socket, role);
+    assert_status(end_take(&self, &(cushim_channel_frame){0}, PATIENCE), CUSHIM_ERROR_PEER_GONE);
+    end_destroy(&self);
+}
+
+static void it_may_outlive_its_context(void **state) {
+    (void)state;
+    USE_MOCK();
+    cushim_context context;
+    cushim_channel *channel;
+    cushim_channel_frame frame;
+    int descriptor;
+    peer_start(NULL);
+    int socket = peer_run(await_a_frame_in_vain, CONSUMER);
+    assert_ok(cushim_context_create(&context, 0, 0));
+    assert_ok(cushim_channel_attach(&channel, PRODUCER, socket, &ring_options));
+    assert_ok(cushim_channel_get_descriptor(channel, &descriptor));
+    memset(&frame, 0xff, sizeof frame);
+    assert_ok(cushim_channel_acquire(channel, &frame, 0));
+    assert_memory_equal(frame.reserved_, (cushim_channel_frame){0}.reserved_, sizeof frame.reserved_);
+    assert_ok(cushim_context_destroy(context));
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
+
+    cushim_status gone = CUSHIM_ERROR_CONTEXT_IS_DESTROYED;
+    assert_fails(cushim_channel_send(channel, &frame, NULL, 0, NULL), gone, "destroyed or reset");
+    assert_status(cushim_channel_acquire(channel, &frame, 0), gone);
+    assert_status(cushim_channel_get_descriptor(channel, &descriptor), gone);
+    assert_ok(cushim_channel_destroy(channel));
+    close(socket);
+    peer_await();
+    peer_stop();
+}
+
 int main(int count, char **arguments) {
     peer_main(count, arguments);
     const struct CMUnitTest tests[] = {
@@ -367,6 +402,7 @@ int main(int count, char **arguments) {
         PEER_TEST(many_threads_share_each_end),
         PEER_TEST(handovers_leave_memory_and_descriptors_flat),
         PEER_TEST(the_consumer_finds_the_device_whatever_its_ordinal),
+        PEER_TEST(it_may_outlive_its_context),
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);

@@ -31,7 +31,7 @@ static void the_first_format_stays_readable(void **state) {
     cushim_ipc_handle handle;
     cushim_ipc_info info = CUSHIM_IPC_INFO();
     char text[CUSHIM_IPC_TEXT_SIZE];
-    assert_ok(cushim_ipc_handle_unpack(&memory_handle, &info));
+    assert_ok(cushim_ipc_handle_unpack(&info, &memory_handle));
     assert_true(info.kind == CUSHIM_IPC_MEMORY && info.offset == 0x1234 && info.bytes == 0x100005678);
     for (int i = 0; i < CUSHIM_IPC_RAW_SIZE; i++)
         assert_true(info.raw[i] == i && info.device.bytes[i % 16] == 0xa0 + i % 16);
@@ -43,7 +43,7 @@ static void the_first_format_stays_readable(void **state) {
     assert_true(cushim_ipc_handle_equal(&handle, &memory_handle));
 
     assert_ok(cushim_ipc_handle_parse(&handle, event_text));
-    assert_ok(cushim_ipc_handle_unpack(&handle, &info));
+    assert_ok(cushim_ipc_handle_unpack(&info, &handle));
     assert_true(info.kind == CUSHIM_IPC_EVENT && !info.offset && !info.bytes && info.raw[63] == 63);
     assert_false(cushim_ipc_handle_equal(&handle, &memory_handle));
     assert_false(cushim_ipc_handle_equal(NULL, NULL));
@@ -99,7 +99,7 @@ static void assert_all_refuse(const cushim_ipc_handle *handle, cushim_status sta
     cushim_ptr ptr = 1;
     size_t bytes = 1;
     char text[CUSHIM_IPC_TEXT_SIZE] = "x";
-    assert_fails(cushim_ipc_handle_unpack(handle, &info), status, why);
+    assert_fails(cushim_ipc_handle_unpack(&info, handle), status, why);
     assert_fails(cushim_ipc_handle_format(text, handle), status, why);
     assert_fails(cushim_ipc_event_open(&event, handle), status, why);
     assert_fails(cushim_ipc_memory_open(&ptr, &bytes, handle), status, why);
@@ -168,7 +168,7 @@ static void fuzzed_bytes_are_refused_or_round_trip(void **state) {
             handle.bytes[random_below(&random, round % 2 ? 24 : PACKET)] =
                 (unsigned char)random_next(&random);
         seal(&handle);
-        cushim_status status = cushim_ipc_handle_unpack(&handle, &info);
+        cushim_status status = cushim_ipc_handle_unpack(&info, &handle);
         if (status != CUSHIM_OK) {
             assert_true(status == CUSHIM_ERROR_INVALID_HANDLE || status == CUSHIM_ERROR_NOT_SUPPORTED);
             continue;

@@ -221,6 +221,30 @@ static void other_users_are_admitted_only_on_request(void **state) {
     assert_was_sent(stranger, 0);
 }
 
+static void a_visit_of(size_t bytes) {
+    int visitor = socket(AF_UNIX, SOCK_STREAM, 0);
+    for (int tries = 0; connect(visitor, (struct sockaddr *)&file_address, sizeof file_address) != 0;
+         tries++) {
+        assert_true(tries < PATIENCE);
+        usleep(1000);
+    }
+    if (bytes)
+        put(visitor, (char[PACKET]){0}, bytes);
+    usleep(10000);
+    close(visitor);
+}
+
+static void a_visitor_that_leaves_before_its_greeting_is_ignored(void **state) {
+    (void)state;
+    peer_start(NULL);
+    start_consumer(file, true);
+    await_file();
+    a_visit_of(0);
+    a_visit_of(PACKET - 1);
+    produce_at_path(file, false);
+    peer_stop();
+}
+
 int main(int count, char **arguments) {
     peer_main(count, arguments);
     if (!mkdtemp(folder))
@@ -234,6 +258,7 @@ int main(int count, char **arguments) {
         PEER_TEST(ends_that_disagree_both_fail),
         PEER_TEST(both_ends_in_one_process_are_refused),
         PEER_TEST(other_users_are_admitted_only_on_request),
+        PEER_TEST(a_visitor_that_leaves_before_its_greeting_is_ignored),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     return rmdir(folder) == 0 ? failed : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 #include "frames.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 
 enum { BYTES = 3 * MIB + 4 };
 
@@ -167,6 +168,44 @@ static void it_arrives_on_its_device_whatever_the_ordinal(void **state) {
     close(socket);
 }
 
+static void it_may_outlive_its_context(void **state) {
+    (void)state;
+    for (int reset = 0; reset < 2; reset++) {
+        USE_MOCK();
+        cushim_context context = NULL;
+        cushim_shareable *shareable;
+        size_t left;
+        size_t total;
+        if (!reset)
+            assert_ok(cushim_context_create(&context, 0, 0));
+        assert_ok(cushim_shareable_create(&shareable, 64 * MIB));
+        assert_ok(reset ? (cushim_status)cuDevicePrimaryCtxReset(0) : cushim_context_destroy(context));
+        cushim_mock_clear_findings();
+        assert_fails(cushim_shareable_export(shareable, &(int){0}), CUSHIM_ERROR_CONTEXT_IS_DESTROYED,
+                     "destroyed or reset");
+        assert_ok(cushim_shareable_destroy(shareable));
+        assert_ok(cushim_device_use(0));
+        assert_ok(cushim_memory_get_info(&left, &total));
+        assert_true(total - left < 64 * MIB);
+    }
+}
+
+static void a_forked_child_may_only_destroy_its_copy(void **state) {
+    (void)state;
+    USE_MOCK();
+    cushim_shareable *shareable;
+    int status;
+    assert_ok(cushim_shareable_create(&shareable, 4));
+    assert_ok(cushim_memset(cushim_shareable_ptr(shareable), 1, 4));
+    pid_t child = fork();
+    if (child == 0)
+        _exit(cushim_shareable_export(shareable, &(int){0}) != CUSHIM_ERROR_NOT_INITIALIZED ||
+              cushim_shareable_destroy(shareable) != CUSHIM_OK);
+    assert_true(waitpid(child, &status, 0) == child && status == 0);
+    assert_int_equal(word_at(cushim_shareable_ptr(shareable)), 0x01010101);
+    assert_ok(cushim_shareable_destroy(shareable));
+}
+
 int main(int count, char **arguments) {
     peer_main(count, arguments);
     const struct CMUnitTest tests[] = {
@@ -175,6 +214,8 @@ int main(int count, char **arguments) {
         PEER_TEST(bad_arguments_are_named),
         PEER_TEST(bad_messages_are_refused_and_their_descriptors_closed),
         PEER_TEST(it_arrives_on_its_device_whatever_the_ordinal),
+        PEER_TEST(it_may_outlive_its_context),
+        PEER_TEST(a_forked_child_may_only_destroy_its_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -291,7 +291,7 @@ static void the_drivers_own_handle_goes_in_and_out(void **state) {
     peer_start(NULL);
     int socket = peer_run(lend, 4096);
     cushim_ipc_handle handle = get_handle(socket);
-    assert_ok(cushim_ipc_handle_unpack(&handle, &info));
+    assert_ok(cushim_ipc_handle_unpack(&info, &handle));
     memcpy(&raw, info.raw, sizeof raw);
     assert_ok(cushim_device_use(0));
     assert_ok(cuIpcOpenMemHandle(&ptr, raw, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));

@@ -46,7 +46,7 @@ def cushim_side(path):
     middle = ctypes.c_uint64(ptr.value + size.value)
     call("upload", middle, numbers, size)
     call("ipc_memory_export", handle, middle, size)
-    call("ipc_handle_unpack", handle, ctypes.byref(info))
+    call("ipc_handle_unpack", ctypes.byref(info), handle)
     print(bytes(info.raw).hex(), info.offset, flush=True)
     sys.stdin.read()
     call("free", ptr)

@@ -70,7 +70,7 @@ static inline world open_world(size_t room, memory_kind kind) {
 }
 
 static inline void close_world(world *w) {
-    assert_ok(cushim_memtable_destroy(w->table));
+    assert_ok(cushim_memtable_destroy(w->table, true));
     for (int i = 0; i < ARRAYS; i++)
         if (w->kind == PINNED)
             assert_ok(cushim_host_free(w->hosts[i]));

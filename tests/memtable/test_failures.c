@@ -1,6 +1,8 @@
 /* A failing driver, and a context that goes first. */
 #include "common.h"
 
+#include <sys/wait.h>
+
 static void a_failed_write_back_leaves_the_array_resident_and_dirty(void **state) {
     (void)state;
     for (memory_kind kind = 0; kind < KINDS; kind++) {
@@ -15,7 +17,7 @@ static void a_failed_write_back_leaves_the_array_resident_and_dirty(void **state
         assert_status(cushim_memtable_flush(w.entries[0]), CUSHIM_ERROR_UNKNOWN);
         assert_status(cushim_memtable_remove(w.entries[0], true), CUSHIM_ERROR_UNKNOWN);
         assert_status(cushim_memtable_reclaim(w.table, 0), CUSHIM_ERROR_UNKNOWN);
-        assert_fails(cushim_memtable_destroy(w.table), CUSHIM_ERROR_UNKNOWN,
+        assert_fails(cushim_memtable_destroy(w.table, true), CUSHIM_ERROR_UNKNOWN,
                      "cushim_memtable_destroy: cannot write back");
         cushim_mock_clear_failures();
         increment(&w, 0, w.streams[1]);
@@ -80,8 +82,8 @@ static cushim_status play(scene *s) {
     }
     for (int round = 0; round < 4; round++) {
         cushim_stream stream = round % 3 ? s->stream : NULL;
-        cushim_memtable_use uses[] = {{entries[round % 2 * 2], BOTH, 0},
-                                      {entries[round % 2 * 2 + 1], BOTH, 0}};
+        cushim_memtable_use uses[] = {{.entry = entries[round % 2 * 2], .access = BOTH},
+                                      {.entry = entries[round % 2 * 2 + 1], .access = BOTH}};
         AGAIN(cushim_memtable_acquire_many(uses, 2, stream));
         PASS(write_tag(&uses[0], round / 2, stream));
         PASS(write_tag(&uses[1], round / 2, stream));
@@ -93,9 +95,9 @@ static cushim_status play(scene *s) {
     }
     AGAIN(cushim_memtable_flush(entries[1]));
     AGAIN(cushim_memtable_remove(entries[3], true));
-    cushim_status status = cushim_memtable_destroy(s->table);
+    cushim_status status = cushim_memtable_destroy(s->table, true);
     if (status != CUSHIM_OK && !cushim_status_is_context_dead(status))
-        assert_ok(status = cushim_memtable_destroy(s->table));
+        assert_ok(status = cushim_memtable_destroy(s->table, true));
     s->table = NULL;
     PASS(status);
     for (int i = 0; i < 4; i++)
@@ -107,7 +109,7 @@ static cushim_status scenario(void *user) {
     (void)user;
     scene s = {0};
     cushim_status status = play(&s);
-    cushim_memtable_destroy(s.table);
+    cushim_memtable_destroy(s.table, true);
     cushim_host_free(s.hosts[1]);
     cushim_host_free(s.hosts[3]);
     cushim_stream_destroy(s.stream);
@@ -146,10 +148,11 @@ static void the_context_may_go_first(void **state) {
         cushim_status gone = CUSHIM_ERROR_CONTEXT_IS_DESTROYED;
         assert_fails(cushim_memtable_acquire(entries[0], &ptr, READ, NULL), gone, "was destroyed or reset");
         assert_status(cushim_memtable_flush_all(table), gone);
+        assert_status(cushim_memtable_add(table, &(cushim_memtable_entry *){0}, &ptr, 1), gone);
         assert_status(cushim_memtable_release(entries[1], NULL), gone);
         assert_ok(cushim_memtable_remove(entries[1], false));
         assert_status(cushim_memtable_remove(entries[0], true), dirty ? gone : CUSHIM_OK);
-        assert_status(cushim_memtable_destroy(table), dirty ? gone : CUSHIM_OK);
+        assert_status(cushim_memtable_destroy(table, true), dirty ? gone : CUSHIM_OK);
         if (dirty)
             assert_contains(cushim_last_error(), "the changes to 2 arrays");
     }
@@ -184,6 +187,78 @@ static void with_no_driver_there_is_no_table(void **state) {
     assert_ok(cushim_driver_destroy(none));
 }
 
+static void without_write_back_destroying_always_frees(void **state) {
+    (void)state;
+    for (memory_kind kind = 0; kind < KINDS; kind++) {
+        USE_MOCK();
+        world w = open_world(2, kind);
+        increment(&w, 1, w.streams[0]);
+        hold(&w, 2, BOTH, w.streams[1]);
+        assert_ok(cushim_mock_fail("cuMemcpyDtoHAsync", 0, CUSHIM_ERROR_UNKNOWN));
+        assert_status(cushim_memtable_destroy(w.table, true), CUSHIM_ERROR_UNKNOWN);
+        cushim_mock_clear_failures();
+        assert_ok(cushim_memtable_destroy(w.table, false));
+        assert_true(is_all(w.hosts[1], SIZE, 10));
+        w.table = NULL;
+        close_world(&w);
+    }
+}
+
+static void a_forked_child_may_destroy_a_dirty_table(void **state) {
+    (void)state;
+    USE_MOCK();
+    world w = open_world(2, PAGEABLE);
+    int status;
+    increment(&w, 1, w.streams[0]);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(cushim_memtable_flush(w.entries[1]) != CUSHIM_ERROR_NOT_INITIALIZED ||
+              cushim_memtable_remove(w.entries[0], false) != CUSHIM_OK ||
+              cushim_memtable_destroy(w.table, true) != CUSHIM_OK);
+    assert_true(waitpid(child, &status, 0) == child && status == 0);
+    assert_array(&w, 1, 11);
+    close_world(&w);
+}
+
+static void foreign_memory_must_lie_within_its_allocation(void **state) {
+    (void)state;
+    world w = open_world(1, PAGEABLE);
+    cushim_memtable_entry *entry;
+    cushim_ptr own;
+    assert_ok(cushim_alloc(&own, SIZE));
+    assert_refused(cushim_memtable_add_foreign(w.table, &entry, NULL, own + 1, SIZE),
+                   "ends 4095 bytes after");
+    assert_refused(cushim_memtable_add_foreign(w.table, &entry, NULL, (uintptr_t)&own, 1),
+                   "not device memory");
+    assert_ok(cushim_memtable_add_foreign(w.table, &entry, NULL, own + 1, SIZE - 1));
+    close_world(&w);
+    assert_ok(cushim_free(own));
+}
+
+static void foreign_memory_may_span_mappings_but_no_hole(void **state) {
+    (void)state;
+    USE_MOCK();
+    enum { PAGE = 2 << 20 };
+    world w = open_world(1, PAGEABLE);
+    cushim_memtable_entry *entry;
+    CUmemAllocationProp kind = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    CUdeviceptr base;
+    assert_ok(cuMemAddressReserve(&base, 3 * PAGE, 0, 0, 0));
+    for (size_t i = 0; i < 2; i++) {
+        CUmemGenericAllocationHandle handle;
+        assert_ok(cuMemCreate(&handle, PAGE, &kind, 0));
+        assert_ok(cuMemMap(base + i * PAGE, PAGE, 0, handle, 0));
+        assert_ok(cuMemRelease(handle));
+    }
+    assert_refused(cushim_memtable_add_foreign(w.table, &entry, NULL, base, 2 * PAGE + 1),
+                   "mapped memory ends");
+    assert_ok(cushim_memtable_add_foreign(w.table, &entry, NULL, base, 2 * PAGE));
+    close_world(&w);
+    assert_ok(cuMemUnmap(base, 2 * PAGE));
+    assert_ok(cuMemAddressFree(base, 3 * PAGE));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_failed_write_back_leaves_the_array_resident_and_dirty),
@@ -192,6 +267,10 @@ int main(void) {
         TEST(the_context_may_go_first),
         TEST(a_stream_of_another_context_is_refused),
         TEST(with_no_driver_there_is_no_table),
+        TEST(without_write_back_destroying_always_frees),
+        TEST(a_forked_child_may_destroy_a_dirty_table),
+        TEST(foreign_memory_must_lie_within_its_allocation),
+        TEST(foreign_memory_may_span_mappings_but_no_hole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

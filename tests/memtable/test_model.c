@@ -61,7 +61,7 @@ static cushim_status on_device(player *p) {
     cushim_memtable_use uses[SET];
     for (size_t i = 0; i < count; i++) {
         arrays[i] = pick(p);
-        uses[i] = (cushim_memtable_use){arrays[i]->entry, pick_access(p), 0};
+        uses[i] = (cushim_memtable_use){.entry = arrays[i]->entry, .access = pick_access(p)};
     }
     PASS(cushim_memtable_acquire_many(uses, count, stream));
     for (size_t i = 0; i < count; i++)
@@ -159,7 +159,7 @@ static void run(size_t threads, uint64_t seed, size_t steps) {
         finish(running[i]);
     cushim_memtable_stats stats = table_stats(m.table);
     assert_true(stats.peak_bytes <= BUDGET && stats.evictions > steps / 4 && stats.hits > steps / 8);
-    assert_ok(cushim_stream_destroy(common) | cushim_memtable_destroy(m.table));
+    assert_ok(cushim_stream_destroy(common) | cushim_memtable_destroy(m.table, true));
 
     for (const player *p = players; p < players + threads; p++) {
         assert_memory_equal(p->seen, p->expected, p->checks);

@@ -189,7 +189,7 @@ static void another_threads_hold_is_awaited_but_not_for_ever(void **state) {
     for (int array = 0; array < 2; array++)
         for (int patient = 0; patient < 2; patient++) {
             world w = open_world_with(TABLE_OPTIONS(.budget_bytes = SIZE, .copier = &small_copier,
-                                                    .wait_milliseconds = patient ? 0 : 5),
+                                                    .timeout_milliseconds = patient ? 0 : 5),
                                       SIZE, PAGEABLE);
             hold(&w, 0, READ, NULL);
             errand job = {.w = &w, .array = array, .held_first = -1};
@@ -210,9 +210,9 @@ static void another_threads_hold_is_awaited_but_not_for_ever(void **state) {
 static void of_two_threads_in_a_deadlock_one_is_told(void **state) {
     (void)state;
     for (int for_room = 0; for_room < 2; for_room++) {
-        world w = open_world_with(
-            TABLE_OPTIONS(.budget_bytes = 2 * SIZE, .copier = &small_copier, .wait_milliseconds = ~0U), SIZE,
-            PAGEABLE);
+        world w = open_world_with(TABLE_OPTIONS(.budget_bytes = 2 * SIZE, .copier = &small_copier,
+                                                .timeout_milliseconds = CUSHIM_FOREVER),
+                                  SIZE, PAGEABLE);
         pthread_barrier_t meeting;
         pthread_barrier_init(&meeting, NULL, 2);
         errand jobs[2];

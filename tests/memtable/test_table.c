@@ -76,7 +76,7 @@ static void the_host_changes_an_array(void **state) {
     }
 }
 
-static void removing_writes_back_if_asked_and_destroying_always(void **state) {
+static void removing_and_destroying_write_back_if_asked(void **state) {
     (void)state;
     world w = open_world(4, PINNED);
     for (int i = 0; i < 3; i++)
@@ -89,7 +89,7 @@ static void removing_writes_back_if_asked_and_destroying_always(void **state) {
     cushim_stream doomed = new_stream();
     assert_ok(launch_add(w.add, hold(&w, 3, BOTH, doomed), SIZE, 2, doomed));
     assert_ok(cushim_stream_destroy(doomed));
-    assert_ok(cushim_memtable_destroy(w.table));
+    assert_ok(cushim_memtable_destroy(w.table, true));
     w.table = NULL;
     assert_true(is_all(w.hosts[2], SIZE, 21) && is_all(w.hosts[3], SIZE, 32));
     close_world(&w);
@@ -152,7 +152,9 @@ static void reclaiming_gives_memory_back(void **state) {
 static void a_working_set_that_cannot_fit_is_told_the_sizes(void **state) {
     (void)state;
     world w = open_world(2, PAGEABLE);
-    cushim_memtable_use uses[] = {{w.entries[0], READ, 1}, {w.entries[1], BOTH, 1}, {w.entries[2], READ, 1}};
+    cushim_memtable_use uses[] = {{.entry = w.entries[0], .access = READ, .ptr = 1},
+                                  {.entry = w.entries[1], .access = BOTH, .ptr = 1},
+                                  {.entry = w.entries[2], .access = READ, .ptr = 1}};
     assert_fails(cushim_memtable_acquire_many(uses, 3, NULL), CUSHIM_ERROR_OUT_OF_MEMORY,
                  "a working set of 12288 bytes exceeds the budget of 8192");
     assert_true(!uses[0].ptr && !uses[2].ptr && table_stats(w.table).uploads == 0);
@@ -189,14 +191,14 @@ static void any_set_within_the_budget_fits(void **state) {
         for (size_t n = 0, i = random_below(&seed, COUNT); n < COUNT; n++, i = (i + 7) % COUNT)
             if (total + sizes[i] <= BUDGET) {
                 total += sizes[i];
-                uses[count++] = (cushim_memtable_use){entries[i], WRITE, 0};
+                uses[count++] = (cushim_memtable_use){.entry = entries[i], .access = WRITE};
             }
         assert_ok(cushim_memtable_acquire_many(uses, count, NULL));
         assert_ok(cushim_memtable_release_many(uses, count, NULL));
     }
     assert_true(table_stats(table).peak_bytes <= BUDGET);
     assert_null(strstr(cushim_last_error(), "cushim_pool_alloc"));
-    assert_ok(cushim_memtable_destroy(table));
+    assert_ok(cushim_memtable_destroy(table, true));
 }
 
 static void memory_that_others_take_only_causes_eviction(void **state) {
@@ -238,6 +240,8 @@ static void mistakes_are_named(void **state) {
     assert_refused(cushim_memtable_add_foreign(w.table, &entry, &ptr, 0, 1), "`device`");
     assert_refused(cushim_memtable_add(w.table, &entry, w.hosts[2] + SIZE - 1, 1), "overlaps");
     assert_refused(cushim_memtable_acquire(w.entries[0], &ptr, 0, NULL), "`access` is 0");
+    cushim_memtable_use untidy = {.entry = w.entries[0], .access = READ, .reserved_ = {NULL, &ptr}};
+    assert_refused(cushim_memtable_acquire_many(&untidy, 1, NULL), "`uses[0].reserved_`");
     assert_refused(cushim_memtable_acquire_host(w.entries[0], 4), "`access` is 4");
     assert_fails(cushim_memtable_acquire(NULL, &ptr, READ, NULL), CUSHIM_ERROR_INVALID_HANDLE, "`entry`");
     assert_refused(cushim_memtable_release(w.entries[0], NULL), "not held on this stream");
@@ -245,7 +249,8 @@ static void mistakes_are_named(void **state) {
 
     assert_ok(cushim_memtable_create(&other, TABLE_OPTIONS(.copier = &small_copier)));
     assert_ok(cushim_memtable_add(other, &entry, NULL, 0));
-    cushim_memtable_use uses[] = {{entry, BOTH, 1}, {w.entries[0], READ, 0}};
+    cushim_memtable_use uses[] = {{.entry = entry, .access = BOTH, .ptr = 1},
+                                  {.entry = w.entries[0], .access = READ}};
     assert_refused(cushim_memtable_acquire_many(uses, 2, NULL), "another table");
     assert_refused(cushim_memtable_acquire_many(uses, SIZE_MAX, NULL), "the limit is");
     assert_refused(cushim_memtable_release_many(NULL, 1, NULL), "`uses`");
@@ -256,7 +261,7 @@ static void mistakes_are_named(void **state) {
     assert_ok(cushim_memtable_flush(entry));
     uses[1].entry = NULL;
     assert_fails(cushim_memtable_release_many(uses, 2, NULL), CUSHIM_ERROR_INVALID_HANDLE, "`uses[1].entry`");
-    assert_ok(cushim_memtable_destroy(other));
+    assert_ok(cushim_memtable_destroy(other, true));
     close_world(&w);
 }
 
@@ -316,7 +321,7 @@ int main(void) {
         TEST(the_least_recently_used_goes_and_a_held_one_never),
         TEST(a_write_after_eviction_and_upload_is_kept),
         TEST(the_host_changes_an_array),
-        TEST(removing_writes_back_if_asked_and_destroying_always),
+        TEST(removing_and_destroying_write_back_if_asked),
         TEST(a_prefetch_makes_a_hit_and_gives_way_to_holds),
         TEST(foreign_memory_is_ordered_but_never_evicted_or_freed),
         TEST(reclaiming_gives_memory_back),

@@ -213,6 +213,7 @@ static void outlive_a_context(void) {
     assert_ok(cushim_alloc(&successor, 2 * MIB));
     assert_fails(cushim_pool_alloc(pool, &(cushim_ptr){0}, 8 * MIB, NULL), CUSHIM_ERROR_CONTEXT_IS_DESTROYED,
                  "destroyed");
+    assert_status(cushim_pool_declare_use(pool, ptr, NULL), CUSHIM_ERROR_CONTEXT_IS_DESTROYED);
     assert_status(cushim_pool_trim(pool, 0), CUSHIM_ERROR_CONTEXT_IS_DESTROYED);
     assert_ok(cushim_pool_free(pool, ptr, CUSHIM_STREAM_PER_THREAD) | cushim_pool_forget_stream(pool, NULL));
     assert_ok(cushim_pool_destroy(pool));
@@ -252,7 +253,9 @@ static void a_forked_child_leaves_the_driver_alone(void **state) {
     take(pool, 1, NULL);
     pid_t child = fork();
     if (child == 0)
-        _exit(cushim_pool_trim(pool, 0) != CUSHIM_ERROR_CONTEXT_IS_DESTROYED || cushim_pool_destroy(pool));
+        _exit(cushim_pool_trim(pool, 0) != CUSHIM_ERROR_NOT_INITIALIZED ||
+              cushim_pool_alloc(pool, &(cushim_ptr){0}, 1, NULL) != CUSHIM_ERROR_NOT_INITIALIZED ||
+              cushim_pool_destroy(pool));
     int status;
     assert_true(waitpid(child, &status, 0) == child && status == 0);
     assert_ok(cushim_pool_destroy(pool));

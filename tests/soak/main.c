@@ -99,7 +99,7 @@ static void soak(link_end *link, int channel_socket, double seconds) {
     cushim_copier_options small = CUSHIM_COPIER_OPTIONS(.threads = 3, .staging_bytes = 4 << 20);
     cushim_pool_options limited = CUSHIM_POOL_OPTIONS(.limit_bytes = 64 << 20);
     cushim_memtable_options tight =
-        CUSHIM_MEMTABLE_OPTIONS(.budget_bytes = 3 << 20, .copier = &small, .wait_milliseconds = 120000);
+        CUSHIM_MEMTABLE_OPTIONS(.budget_bytes = 3 << 20, .copier = &small, .timeout_milliseconds = 120000);
     cushim_channel_options ring = CUSHIM_CHANNEL_OPTIONS(.frame_bytes = FRAME_BYTES);
     OK(cushim_module_load(&module, test_ptx));
     OK(cushim_module_get_function(module, &add_kernel, "add"));
@@ -111,7 +111,7 @@ static void soak(link_end *link, int channel_socket, double seconds) {
                              channel_socket, &ring));
     run_phases(link, seconds);
     OK(cushim_channel_destroy(link->channel));
-    OK(cushim_memtable_destroy(table) | cushim_copier_destroy(copier) | cushim_pool_destroy(pool));
+    OK(cushim_memtable_destroy(table, true) | cushim_copier_destroy(copier) | cushim_pool_destroy(pool));
 }
 
 int main(int count, char **arguments) {
