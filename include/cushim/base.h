@@ -15,7 +15,7 @@
  *   table was installed, gives CUSHIM_ERROR_CONTEXT_IS_DESTROYED; in a forked child,
  *   CUSHIM_ERROR_NOT_INITIALIZED. It can still be destroyed then, and asked for its figures.
  *   Slots: cuMemHostAlloc, cuMemFreeHost, cuMemAlloc_v2, cuMemFree_v2, cuPointerGetAttributes, cuCtxGetId,
- *   cuCtxGetCurrent, cuCtxPushCurrent_v2, cuCtxPopCurrent_v2, cuStreamGetCtx.
+ *   cuCtxGetCurrent, cuCtxPushCurrent_v2, cuCtxPopCurrent_v2, cuStreamGetCtx, cuStreamGetId.
  * - "Slots:" in a comment lists the driver's entry points that the function calls, by their exact
  *   names, for tests that replace them. A later release may call others. To explain a failure, a function
  *   may also ask cuMemGetInfo_v2 or cuMemGetAddressRange_v2. */

@@ -58,9 +58,9 @@ CUSHIM_API cushim_status cushim_memtable_create(cushim_memtable **out,
  * Without `write_back`, and in a forked child, it always frees the table and succeeds. Otherwise:
  * - CUSHIM_OK: the table is gone. That includes a dead context with nothing dirty.
  * - A failure for which cushim_status_is_context_dead() holds: the table is gone, and changes died with the
- * context.
+ *   context.
  * - Any other failure, whether of entering the context, of waiting for its work, or of a write-back: the
- * table remains. Try again, or destroy it without `write_back`. */
+ *   table remains. Try again, or destroy it without `write_back`. */
 CUSHIM_API cushim_status cushim_memtable_destroy(cushim_memtable *table, bool write_back);
 
 /* Arrays */
@@ -97,8 +97,8 @@ CUSHIM_API cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, c
                                                  cushim_access access, cushim_stream stream);
 
 /* Ends a hold on `stream`, behind the work queued there so far. Does not block. Any thread may do it, except
- * that only its own thread can name CUSHIM_STREAM_PER_THREAD. After a
- * failure the array is still held, unless the context is dead. */
+ * that only its own thread can name CUSHIM_STREAM_PER_THREAD. After a failure the array is still held, unless
+ * the context is dead. */
 CUSHIM_API cushim_status cushim_memtable_release(cushim_memtable_entry *entry, cushim_stream stream);
 
 typedef struct cushim_memtable_use {

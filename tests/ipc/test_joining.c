@@ -176,9 +176,9 @@ static void both_ends_in_one_process_are_refused(void **state) {
     close(ends[1]);
 }
 
-/* A process of another user, which connects to this test's name or listens there, and says nothing useful.
+/* A process of another user, which connects to this test's name or listens there, and at most greets.
  * Its exit status is how many bytes it was sent. */
-static pid_t start_stranger(bool listens) {
+static pid_t start_stranger(bool listens, bool greets) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     socklen_t length = offsetof(struct sockaddr_un, sun_path) + strlen(name);
     memcpy(address.sun_path + 1, name + 1, strlen(name));
@@ -191,6 +191,8 @@ static pid_t start_stranger(bool listens) {
         connection = accept(connection, NULL, NULL);
     while (!listens && connect(connection, (struct sockaddr *)&address, length) != 0)
         usleep(1000);
+    if (greets)
+        send(connection, (char[PACKET]){'C', 'S', 'H', 'C', 1, 0, CONSUMER}, PACKET, MSG_NOSIGNAL);
     _exit((int)recv(connection, (char[PACKET]){0}, PACKET, MSG_WAITALL));
 }
 
@@ -205,17 +207,17 @@ static void other_users_are_admitted_only_on_request(void **state) {
     cushim_channel *channel;
     if (geteuid() != 0)
         skip();
-    pid_t stranger = start_stranger(true);
+    pid_t stranger = start_stranger(true, false);
     assert_fails(cushim_channel_connect(&channel, PRODUCER, name, &ring_options), CUSHIM_ERROR_NOT_PERMITTED,
                  "the peer is user 65534");
     assert_was_sent(stranger, 0);
 
-    stranger = start_stranger(false);
+    stranger = start_stranger(false, true);
     assert_fails(LISTEN(PRODUCER, .frame_bytes = 1, .allow_other_users = true), CUSHIM_ERROR_PEER_GONE,
                  "gone");
     assert_was_sent(stranger, PACKET);
 
-    stranger = start_stranger(false);
+    stranger = start_stranger(false, false);
     for (int tries = 0; !strstr(cushim_last_error(), "1 connection(s) of other users"); tries++)
         assert_true(tries < 100 && LISTEN(CONSUMER, .timeout_milliseconds = 100) == CUSHIM_ERROR_TIMEOUT);
     assert_was_sent(stranger, 0);

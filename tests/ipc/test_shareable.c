@@ -99,7 +99,8 @@ static void bad_arguments_are_named(void **state) {
     assert_int_equal(descriptor, -1);
     assert_fails(cushim_shareable_create(&shareable, (size_t)1 << 45), CUSHIM_ERROR_OUT_OF_MEMORY,
                  "35184372088832");
-    assert_status(cushim_shareable_create(&shareable, SIZE_MAX), CUSHIM_ERROR_OUT_OF_MEMORY);
+    assert_fails(cushim_shareable_create(&shareable, SIZE_MAX), CUSHIM_ERROR_OUT_OF_MEMORY,
+                 "which is beyond the address space");
     assert_refused(cushim_shareable_import(&shareable, -1, 1), "`descriptor` is -1");
     assert_refused(cushim_shareable_import(&shareable, 999, 1), "Bad file descriptor");
     descriptor = open("/dev/null", O_RDWR);
