@@ -176,9 +176,9 @@ static void both_ends_in_one_process_are_refused(void **state) {
     close(ends[1]);
 }
 
-/* A process of another user, which connects to this test's name or listens there, and says nothing useful.
+/* A process of another user, which connects to this test's name or listens there, and at most greets.
  * Its exit status is how many bytes it was sent. */
-static pid_t start_stranger(bool listens) {
+static pid_t start_stranger(bool listens, bool greets) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     socklen_t length = offsetof(struct sockaddr_un, sun_path) + strlen(name);
     memcpy(address.sun_path + 1, name + 1, strlen(name));
@@ -191,6 +191,8 @@ static pid_t start_stranger(bool listens) {
         connection = accept(connection, NULL, NULL);
     while (!listens && connect(connection, (struct sockaddr *)&address, length) != 0)
         usleep(1000);
+    if (greets)
+        send(connection, (char[PACKET]){'C', 'S', 'H', 'C', 1, 0, CONSUMER}, PACKET, MSG_NOSIGNAL);
     _exit((int)recv(connection, (char[PACKET]){0}, PACKET, MSG_WAITALL));
 }
 
@@ -205,20 +207,44 @@ static void other_users_are_admitted_only_on_request(void **state) {
     cushim_channel *channel;
     if (geteuid() != 0)
         skip();
-    pid_t stranger = start_stranger(true);
+    pid_t stranger = start_stranger(true, false);
     assert_fails(cushim_channel_connect(&channel, PRODUCER, name, &ring_options), CUSHIM_ERROR_NOT_PERMITTED,
                  "the peer is user 65534");
     assert_was_sent(stranger, 0);
 
-    stranger = start_stranger(false);
+    stranger = start_stranger(false, true);
     assert_fails(LISTEN(PRODUCER, .frame_bytes = 1, .allow_other_users = true), CUSHIM_ERROR_PEER_GONE,
                  "gone");
     assert_was_sent(stranger, PACKET);
 
-    stranger = start_stranger(false);
+    stranger = start_stranger(false, false);
     for (int tries = 0; !strstr(cushim_last_error(), "1 connection(s) of other users"); tries++)
         assert_true(tries < 100 && LISTEN(CONSUMER, .timeout_milliseconds = 100) == CUSHIM_ERROR_TIMEOUT);
     assert_was_sent(stranger, 0);
+}
+
+static void a_visit_of(size_t bytes) {
+    int visitor = socket(AF_UNIX, SOCK_STREAM, 0);
+    for (int tries = 0; connect(visitor, (struct sockaddr *)&file_address, sizeof file_address) != 0;
+         tries++) {
+        assert_true(tries < PATIENCE);
+        usleep(1000);
+    }
+    if (bytes)
+        put(visitor, (char[PACKET]){0}, bytes);
+    usleep(10000);
+    close(visitor);
+}
+
+static void a_visitor_that_leaves_before_its_greeting_is_ignored(void **state) {
+    (void)state;
+    peer_start(NULL);
+    start_consumer(file, true);
+    await_file();
+    a_visit_of(0);
+    a_visit_of(PACKET - 1);
+    produce_at_path(file, false);
+    peer_stop();
 }
 
 int main(int count, char **arguments) {
@@ -234,6 +260,7 @@ int main(int count, char **arguments) {
         PEER_TEST(ends_that_disagree_both_fail),
         PEER_TEST(both_ends_in_one_process_are_refused),
         PEER_TEST(other_users_are_admitted_only_on_request),
+        PEER_TEST(a_visitor_that_leaves_before_its_greeting_is_ignored),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     return rmdir(folder) == 0 ? failed : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 #include "frames.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 
 enum { BYTES = 3 * MIB + 4 };
 
@@ -98,7 +99,8 @@ static void bad_arguments_are_named(void **state) {
     assert_int_equal(descriptor, -1);
     assert_fails(cushim_shareable_create(&shareable, (size_t)1 << 45), CUSHIM_ERROR_OUT_OF_MEMORY,
                  "35184372088832");
-    assert_status(cushim_shareable_create(&shareable, SIZE_MAX), CUSHIM_ERROR_OUT_OF_MEMORY);
+    assert_fails(cushim_shareable_create(&shareable, SIZE_MAX), CUSHIM_ERROR_OUT_OF_MEMORY,
+                 "which is beyond the address space");
     assert_refused(cushim_shareable_import(&shareable, -1, 1), "`descriptor` is -1");
     assert_refused(cushim_shareable_import(&shareable, 999, 1), "Bad file descriptor");
     descriptor = open("/dev/null", O_RDWR);
@@ -167,6 +169,44 @@ static void it_arrives_on_its_device_whatever_the_ordinal(void **state) {
     close(socket);
 }
 
+static void it_may_outlive_its_context(void **state) {
+    (void)state;
+    for (int reset = 0; reset < 2; reset++) {
+        USE_MOCK();
+        cushim_context context = NULL;
+        cushim_shareable *shareable;
+        size_t left;
+        size_t total;
+        if (!reset)
+            assert_ok(cushim_context_create(&context, 0, 0));
+        assert_ok(cushim_shareable_create(&shareable, 64 * MIB));
+        assert_ok(reset ? (cushim_status)cuDevicePrimaryCtxReset(0) : cushim_context_destroy(context));
+        cushim_mock_clear_findings();
+        assert_fails(cushim_shareable_export(shareable, &(int){0}), CUSHIM_ERROR_CONTEXT_IS_DESTROYED,
+                     "destroyed or reset");
+        assert_ok(cushim_shareable_destroy(shareable));
+        assert_ok(cushim_device_use(0));
+        assert_ok(cushim_memory_get_info(&left, &total));
+        assert_true(total - left < 64 * MIB);
+    }
+}
+
+static void a_forked_child_may_only_destroy_its_copy(void **state) {
+    (void)state;
+    USE_MOCK();
+    cushim_shareable *shareable;
+    int status;
+    assert_ok(cushim_shareable_create(&shareable, 4));
+    assert_ok(cushim_memset(cushim_shareable_ptr(shareable), 1, 4));
+    pid_t child = fork();
+    if (child == 0)
+        _exit(cushim_shareable_export(shareable, &(int){0}) != CUSHIM_ERROR_NOT_INITIALIZED ||
+              cushim_shareable_destroy(shareable) != CUSHIM_OK);
+    assert_true(waitpid(child, &status, 0) == child && status == 0);
+    assert_int_equal(word_at(cushim_shareable_ptr(shareable)), 0x01010101);
+    assert_ok(cushim_shareable_destroy(shareable));
+}
+
 int main(int count, char **arguments) {
     peer_main(count, arguments);
     const struct CMUnitTest tests[] = {
@@ -175,6 +215,8 @@ int main(int count, char **arguments) {
         PEER_TEST(bad_arguments_are_named),
         PEER_TEST(bad_messages_are_refused_and_their_descriptors_closed),
         PEER_TEST(it_arrives_on_its_device_whatever_the_ordinal),
+        PEER_TEST(it_may_outlive_its_context),
+        PEER_TEST(a_forked_child_may_only_destroy_its_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
