@@ -1,4 +1,5 @@
 import collections
+import json
 import os
 import random
 import unittest
@@ -58,8 +59,10 @@ class OnTheMock(Case):
         options = ["--kernels", "libexample-kernels.so", "--report", report]
         result = self.run_program(CUSHIM, "mock", *options, "--", HISTOGRAM, "--counts", self.folder / "large")
         self.assertEqual((result.stdout, result.stderr), (expected, ""))
-        # Only the path for small files asks the driver for pinned memory.
-        self.assertNotIn("cuMemHostAlloc", report.read_text())
+        # The one pinned allocation is the byte by which the copier watches its context.
+        calls = json.loads(report.read_text())["calls"]
+        self.assertEqual(calls["cuMemHostAlloc"], 1)
+        self.assertIn("cuCtxGetId", calls)
 
 
 if __name__ == "__main__":
