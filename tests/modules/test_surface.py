@@ -8,7 +8,7 @@ import unittest
 
 from harness import BUILD, SOURCE, Case
 
-HEADERS = "".join(path.read_text() for path in sorted((SOURCE / "include/cushim").glob("*.h*")) if path.name != "mock.h")
+HEADERS = "".join(path.read_text() for path in (SOURCE / "include/cushim").glob("*.h*") if path.name != "mock.h")
 PROTOTYPES = {
     name: (result.strip(), [] if parameters == "void" else parameters.split(","))
     for result, name, parameters in re.findall(r"^CUSHIM_API ([\w *]+?)(cushim_\w+)\((.*?)\);", HEADERS, re.M | re.S)
