@@ -17,6 +17,7 @@ typedef enum {
     NEEDS_CONTEXT /* and there is a current context in working order */
 } mock_needs;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a parameter. */
 #define NOTHING mock_call *call __attribute__((unused))
 #define INIT NOTHING
 #define DRIVER NOTHING

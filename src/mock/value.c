@@ -173,7 +173,8 @@ static CUresult read_request(const mock_call *call, const CUstreamBatchMemOpPara
         return GIVE(out, ((request){false, 8, item->writeValue.address, item->writeValue.value64,
                                     item->writeValue.flags}));
     default:
-        return mock_unmodelled(call, "an operation other than a write or a wait");
+        mock_unmodelled(call, "an operation other than a write or a wait");
+        return CUDA_ERROR_NOT_SUPPORTED;
     }
 }
 

@@ -36,6 +36,10 @@ typedef struct {
 
 #define BELOW(limit) random_below(&p->seed, limit)
 
+static uint64_t bit(size_t index) {
+    return index < 64 ? (uint64_t)1 << index : 0;
+}
+
 static uint64_t in_blocking_streams(const program *p) {
     return p->in_stream[0] | p->in_stream[1] | p->in_stream[2] | p->in_stream[3];
 }
@@ -45,8 +49,7 @@ static operation *queue(program *p, size_t stream, uint64_t awaited) {
                                : stream < FIRST_NON_BLOCKING ? p->in_stream[LEGACY]
                                                              : 0;
     operation *added = &p->operations[p->count];
-    added->before = p->in_stream[stream] |=
-        (uint64_t)1 << p->count++ | p->on_host | awaited | by_legacy_rules;
+    added->before = p->in_stream[stream] |= bit(p->count++) | p->on_host | awaited | by_legacy_rules;
     return added;
 }
 
@@ -95,13 +98,13 @@ static void access_memory(program *p, size_t stream) {
 
 /* Each flag is written once, by the operation of its number. */
 static void use_flag(program *p, size_t stream) {
-    size_t flag = BELOW(p->count + 1) % STEP_LIMIT;
-    if (p->flags_written >> flag & 1) {
+    size_t flag = BELOW(p->count + 1);
+    if (p->flags_written & bit(flag)) {
         assert_ok(cuStreamWaitValue32(p->streams[stream], p->flags + 4 * flag, 1, CU_STREAM_WAIT_VALUE_EQ));
         queue(p, stream, p->operations[flag].before);
     } else {
         assert_ok(cuStreamWriteValue32(p->streams[stream], p->flags + 4 * p->count, 1, 0));
-        p->flags_written |= (uint64_t)1 << p->count;
+        p->flags_written |= bit(p->count);
         queue(p, stream, 0);
     }
 }
@@ -115,7 +118,7 @@ static void synchronise(program *p, size_t stream, size_t event) {
         (way % 2 ? cuStreamQuery(handle) : cuStreamSynchronize(handle)) == CUDA_SUCCESS)
         p->on_host |= stream == LEGACY ? in_blocking_streams(p) : p->in_stream[stream];
     if (way == 8 && cuCtxSynchronize() == CUDA_SUCCESS)
-        p->on_host = ((uint64_t)1 << p->count) - 1;
+        p->on_host = bit(p->count) - 1;
 }
 
 static void step(program *p) {

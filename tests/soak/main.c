@@ -1,6 +1,6 @@
 /* soak SECONDS: two processes of 16 threads each use every module, and verify all their data. The threads
  * are joined between phases, when memory and descriptors are measured. In a run of two minutes or more these
- * must stay flat once the caches have filled, which on the mock takes a run of ten. */
+ * must stay flat after the first three phases. */
 #include "kernels.h"
 #include "soak.h"
 
@@ -119,6 +119,11 @@ int main(int count, char **arguments) {
     if (!(seconds > 0 && seconds < 1e9)) {
         fputs("usage: soak SECONDS\n", stderr);
         return 2;
+    }
+    /* glibc counts the chunks in its threads' caches as used, and those take many minutes to fill. */
+    if (!getenv("GLIBC_TUNABLES")) {
+        REQUIRE(setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 1) == 0);
+        REQUIRE(execv("/proc/self/exe", arguments) == 0);
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
     int for_channel[2];
