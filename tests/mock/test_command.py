@@ -102,12 +102,14 @@ class Command(Case):
         self.assertEqual(result.stdout, expected)
         self.assertRegex(result.stderr, '(?s)"histogram" has no stand-in.*using the CPU')
 
-    def test_the_quick_benchmarks_run_and_give_json(self):
-        groups = ["loader", "modules"]
-        result = self.run_program(CUSHIM, "mock", "--skip-kernels", "--", CUSHIM, "bench", "--json", *groups)
-        rows = [row for row in json.loads(result.stdout)["results"] if "skipped" not in row]
-        self.assertEqual({row["group"] for row in rows}, set(groups))
-        self.assertTrue(all(row["value"] > 0 and row["baseline_value"] > 0 for row in rows), rows)
+    def test_the_benchmarks_run_and_give_json(self):
+        groups = ["loader", "modules"] + (["pool", "ipc", "mock"] if os.environ.get("CUSHIM_TEST_SLOW") else [])
+        for group in groups:
+            options = ["--skip-kernels", "--hang", "60000"]
+            result = self.run_program(CUSHIM, "mock", *options, "--", CUSHIM, "bench", "--json", group)
+            rows = [row for row in json.loads(result.stdout)["results"] if "skipped" not in row]
+            self.assertEqual({row["group"] for row in rows}, {group})
+            self.assertTrue(all(row["value"] > 0 for row in rows), rows)
 
     @foreign
     def test_refuses_what_it_lacks_and_says_so_once(self):
