@@ -99,7 +99,7 @@ uint64_t mock_now(void);
 /* Returns a zeroed operation with one reference, or null. */
 void *mock_op_new(const mock_call *call, const mock_op_type *type, size_t size);
 void *mock_op_hold(void *op);
-void mock_op_drop(void *op);
+void mock_op_drop(void *any);
 /* Appends an operation as it is, taking over the reference. Follow with mock_advance(). */
 void mock_enqueue(mock_stream *stream, mock_op *op);
 void mock_advance(void);

@@ -146,9 +146,9 @@ void *mock_object_new(const mock_call *call, const mock_class *class, size_t siz
 bool mock_object_revive(const mock_call *call, mock_object *object);
 /* Null unless this is a live handle of that kind. */
 void *mock_object_find(const void *handle, mock_kind kind);
-void mock_object_retire(void *object);
+void mock_object_retire(void *any);
 void *mock_hold(void *object);
-void mock_drop(void *object);
+void mock_drop(void *any);
 /* Visits the live objects: `for (size_t at = 0; (object = mock_object_next(&at));)`. */
 mock_object *mock_object_next(size_t *at);
 /* Retires all that belongs to a context. */

@@ -63,7 +63,12 @@ static void dequeue(cushim_pool *pool, pool_block **link, pool_lane *to) {
     *link = block->next;
     if (!*link)
         pool->pending_end = link;
-    cushim_pool_move(to, block->lane, block);
+    /* A free on its old lane may be looking at it as a neighbour, and must not find it in another's bins. */
+    pool_lane *from = block->lane;
+    lane_lock(from);
+    block->lane = NULL;
+    lane_unlock(from);
+    cushim_pool_move(to, from, block);
 }
 
 cushim_status cushim_pool_reap(const pool_request *request) {
