@@ -57,7 +57,10 @@ endif
 executable('replay', files('differential/calls.c', 'differential/main.c', 'differential/world.c'),
   include_directories: 'support', dependencies: static_dropin)
 
-# The modules. Each suite runs on the mock under every schedule, or on a GPU: see support/fixture.h.
+# The modules
+
+# Programs by name. Each runs on the mock under every schedule, or on a GPU: see support/fixture.h.
+suites = {}
 
 fixture_dep = declare_dependency(dependencies: [test_dep, cushim_mock_dep, cushim_dropin_dep],
   link_with: static_library('fixture', 'support/fixture.c', 'support/test_kernels.c',
@@ -75,10 +78,7 @@ endif
 
 foreach suite : ['context', 'marshal', 'memory', 'module', 'stream', 'sweep']
   program = executable('test_' + suite, 'modules/test_@0@.c'.format(suite), dependencies: fixture_dep)
-  foreach schedule : ['eager', 'lazy', 'random']
-    test('@0@-@1@'.format(suite, schedule), program, args: suite == 'module' ? images : [],
-      env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
-  endforeach
+  suites += {suite: program}
 endforeach
 
 foreach name : ['one_slot', 'out_of_memory']
@@ -94,15 +94,10 @@ test('surface', python, args: files('modules/test_surface.py'), env: test_env)
 
 test('mock', executable('test_mock', 'mock/test_mock.c', dependencies: fixture_dep), timeout: 120)
 test('command', python, args: files('mock/test_command.py'), env: test_env, depends: mock_coverage, timeout: 300)
-foreach schedule : ['eager', 'lazy', 'random']
-  test('hardware-' + schedule, python, args: [files('mock/test_hardware.py'), schedule], env: test_env, timeout: 300)
-endforeach
 
 foreach suite : ['checks', 'model']
   program = executable('test_' + suite, 'checks/test_@0@.c'.format(suite), dependencies: fixture_dep)
-  foreach schedule : ['eager', 'lazy', 'random']
-    test('@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
-  endforeach
+  suites += {suite: program}
 endforeach
 # With no optimisation each call keeps its own line.
 executable('twins', files('checks/lifetime_twins.c', 'checks/order_twins.c', 'checks/process_twins.c', 'checks/twins.c'),
@@ -113,11 +108,17 @@ test('twins', python, args: files('checks/test_twins.py'), env: test_env, timeou
 
 soak = executable('soak', files('soak/exchange.c', 'soak/main.c', 'soak/rounds.c'), include_directories: 'support',
   dependencies: static_dep)
-foreach schedule : ['eager', 'lazy', 'random']
-  test('soak-' + schedule, cushim_command, timeout: 300,
-    args: ['mock', '--schedule', schedule, '--hang', '60000', '--kernels', test_kernels, '--', soak, '1'])
-endforeach
-
 foreach module : ['copier', 'ipc', 'memtable', 'pool']
   subdir(module)
+endforeach
+executable('test_neighbour', 'gpu/test_neighbour.c', dependencies: peer_dep)
+
+foreach schedule : ['eager', 'lazy', 'random']
+  foreach name, program : suites
+    test('@0@-@1@'.format(name, schedule), program, args: name == 'module' ? images : [],
+      env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
+  endforeach
+  test('hardware-' + schedule, python, args: [files('mock/test_hardware.py'), schedule], env: test_env, timeout: 300)
+  test('soak-' + schedule, cushim_command, timeout: 300,
+    args: ['mock', '--schedule', schedule, '--hang', '60000', '--kernels', test_kernels, '--', soak, '1'])
 endforeach

@@ -6,7 +6,5 @@ guest_dep = declare_dependency(link_args: '-Wl,--wrap=pthread_create',
 foreach suite : ['data', 'failures', 'guest', 'order']
   program = executable('test_copier_' + suite, 'test_@0@.c'.format(suite),
     dependencies: suite == 'guest' ? guest_dep : fixture_dep)
-  foreach schedule : ['eager', 'lazy', 'random']
-    test('copier-@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
-  endforeach
+  suites += {'copier-' + suite: program}
 endforeach

@@ -5,9 +5,7 @@ test('ipc-handle', executable('test_ipc_handle', 'test_handle.c', dependencies: 
 
 foreach suite : ['sharing', 'shareable', 'channel', 'joining', 'deaths', 'protocol', 'sweep']
   program = executable('test_ipc_' + suite, 'test_@0@.c'.format(suite), dependencies: peer_dep)
-  foreach schedule : ['eager', 'lazy', 'random']
-    test('ipc-@0@-@1@'.format(suite, schedule), program, env: {'CUSHIM_TEST_DRIVER': schedule}, timeout: 120)
-  endforeach
+  suites += {'ipc-' + suite: program}
 endforeach
 
 test('ipc-frames', python, args: files('test_example.py'), env: test_env, timeout: 120)
