@@ -1,4 +1,4 @@
-// The pool against CUB's allocator, the driver's and PyTorch's, in one process:
+// The pool against CUB's allocator, the driver's and PyTorch's, in one process with 12 GiB of device memory:
 //
 //     ninja -C build bench/peers/pool_peers bench/peers/libtorch-allocator.so
 //     build/bench/peers/pool_peers [build/bench/peers/libtorch-allocator.so]
@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <memory>
 #include <vector>
 
 static cudaStream_t stream;
@@ -107,35 +108,75 @@ struct torchs {
     }
 };
 
-// The median nanoseconds of a step, over rounds of a thousand.
-template <typename Step> static double median_time(Step step) {
-    enum { ROUND = 1000 };
-    std::vector<double> times;
-    for (int first = 0; first < TRACE_STEPS; first += ROUND) {
-        auto start = std::chrono::steady_clock::now();
-        for (int i = first; i < first + ROUND; i++)
-            step(i);
-        times.push_back(
-            std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
+enum { ROUND = 1000 };
+
+// Times an allocator a round at a time.
+struct contender {
+    const char *name;
+    std::vector<double> pairs, steps; // nanoseconds for each, by round
+    virtual ~contender() = default;
+    virtual void run_pairs() = 0;
+    virtual void run_steps(const trace_step *first) = 0;
+    virtual size_t peak() = 0;
+};
+
+template <typename Allocator> struct contender_with : contender {
+    Allocator allocator;
+    std::vector<void *> blocks = std::vector<void *>(TRACE_BLOCKS);
+    explicit contender_with(const char *label) {
+        name = label;
     }
-    std::sort(times.begin(), times.end());
-    return times[times.size() / 2] / ROUND;
+    ~contender_with() override {
+        for (void *block : blocks)
+            if (block)
+                allocator.free(block);
+    }
+    void run_pairs() override {
+        for (int i = 0; i < ROUND; i++)
+            allocator.free(allocator.alloc(1 << 20));
+    }
+    void run_steps(const trace_step *first) override {
+        for (const trace_step *step = first; step < first + ROUND; step++) {
+            if (blocks[step->block])
+                allocator.free(blocks[step->block]);
+            blocks[step->block] = allocator.alloc(step->bytes);
+        }
+    }
+    size_t peak() override {
+        return allocator.peak();
+    }
+};
+
+template <typename Round> static double time_each(Round round) {
+    auto start = std::chrono::steady_clock::now();
+    round();
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / ROUND;
 }
 
-template <typename Allocator> static void measure(const char *name) {
-    Allocator allocator;
-    double pair = median_time([&](int) { allocator.free(allocator.alloc(1 << 20)); });
-    std::vector<void *> blocks(TRACE_BLOCKS);
-    double step = median_time([&](int i) {
-        void *&block = blocks[trace[i].block];
-        if (block)
-            allocator.free(block);
-        block = allocator.alloc(trace[i].bytes);
-    });
-    printf("%-16s %14.1f %14.1f %14zu\n", name, pair, step, allocator.peak() >> 20);
-    for (void *block : blocks)
-        if (block)
-            allocator.free(block);
+static double median(std::vector<double> &values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
+// The contenders take turns in each round, so that a change in the host's speed meets them all alike.
+static void compare(int seed) {
+    trace_make(trace, seed);
+    std::vector<std::unique_ptr<contender>> all;
+    all.emplace_back(new contender_with<ours>("cushim"));
+    all.emplace_back(new contender_with<cubs>("CUB"));
+    all.emplace_back(new contender_with<drivers>("cuMemAllocAsync"));
+    if (torch_library)
+        all.emplace_back(new contender_with<torchs>("PyTorch"));
+    for (int first = 0; first < TRACE_STEPS; first += ROUND)
+        for (auto &one : all)
+            one->pairs.push_back(time_each([&] { one->run_pairs(); }));
+    for (int first = 0; first < TRACE_STEPS; first += ROUND)
+        for (auto &one : all)
+            one->steps.push_back(time_each([&] { one->run_steps(trace + first); }));
+    printf("trace %-10d %14s %14s %14s\n", seed, "1 MiB pair, ns", "step, ns", "peak, MiB");
+    for (auto &one : all)
+        printf("%-16s %14.1f %14.1f %14zu\n", one->name, median(one->pairs), median(one->steps),
+               one->peak() >> 20);
 }
 
 int main(int argc, char **argv) {
@@ -144,14 +185,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    for (int seed = 1; seed <= 8; seed++) {
-        trace_make(trace, seed);
-        printf("trace %-10d %14s %14s %14s\n", seed, "1 MiB pair, ns", "step, ns", "peak, MiB");
-        measure<ours>("cushim");
-        measure<cubs>("CUB");
-        measure<drivers>("cuMemAllocAsync");
-        if (torch_library)
-            measure<torchs>("PyTorch");
-    }
+    for (int seed = 1; seed <= 8; seed++)
+        compare(seed);
     check(cudaStreamDestroy(stream));
 }
