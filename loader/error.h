@@ -4,6 +4,8 @@
 
 #include "sized.h"
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 enum { ERROR_TEXT_SIZE = 2048 };
@@ -22,7 +24,7 @@ void cushim_error_restore(const char saved[ERROR_TEXT_SIZE]);
 /* Leaves the function with CUSHIM_ERROR_INVALID_VALUE and this message, unless the condition holds. */
 #define REQUIRE_AS(call, condition, ...)                                                                     \
     do {                                                                                                     \
-        if (__builtin_expect(!(condition), 0)) {                                                             \
+        if (UNLIKELY(!(condition))) {                                                                        \
             cushim_fail(CUSHIM_ERROR_INVALID_VALUE, call, __VA_ARGS__);                                      \
             return CUSHIM_ERROR_INVALID_VALUE;                                                               \
         }                                                                                                    \

@@ -19,7 +19,7 @@ PRINTF_LIKE(2)
 __attribute__((cold)) cushim_status cushim_add_detail(cushim_status status, const char *format, ...);
 
 static inline cushim_status checked(const char *call, unsigned slot, CUresult result) {
-    return __builtin_expect(result == CUDA_SUCCESS, 1) ? CUSHIM_OK : cushim_driver_failed(call, slot, result);
+    return LIKELY(result == CUDA_SUCCESS) ? CUSHIM_OK : cushim_driver_failed(call, slot, result);
 }
 
 /* Once the driver has shut down, all that it held is gone, which is what a release asks for. In a dead
@@ -27,8 +27,7 @@ static inline cushim_status checked(const char *call, unsigned slot, CUresult re
 __attribute__((cold)) cushim_status cushim_release_failed(const char *call, unsigned slot, CUresult result);
 
 static inline cushim_status released(const char *call, unsigned slot, CUresult result) {
-    return __builtin_expect(result == CUDA_SUCCESS, 1) ? CUSHIM_OK
-                                                       : cushim_release_failed(call, slot, result);
+    return LIKELY(result == CUDA_SUCCESS) ? CUSHIM_OK : cushim_release_failed(call, slot, result);
 }
 
 /* Turns the "not ready" of a query into an answer. */
@@ -78,7 +77,7 @@ static inline void store_pointer(void **out, void *value) {
 /* A null handle gets the code that the driver gives it. */
 #define REQUIRE_HANDLE(handle)                                                                               \
     do {                                                                                                     \
-        if (__builtin_expect(!(handle), 0))                                                                  \
+        if (UNLIKELY(!(handle)))                                                                             \
             return FAIL(CUSHIM_ERROR_INVALID_HANDLE, "`%s` is null", #handle);                               \
     } while (0)
 

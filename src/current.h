@@ -13,7 +13,7 @@ __attribute__((cold)) cushim_status cushim_recover(const char *call, unsigned sl
 #define IN_CONTEXT(status, call, slot, expression)                                                           \
     do {                                                                                                     \
         (status) = (cushim_status)(expression);                                                              \
-        if (__builtin_expect((status) != CUSHIM_OK, 0) &&                                                    \
+        if (UNLIKELY((status) != CUSHIM_OK) &&                                                               \
             ((status) = cushim_recover(call, slot, (CUresult)(status))) == CUSHIM_OK)                        \
             (status) = checked(call, slot, expression);                                                      \
     } while (0)

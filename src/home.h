@@ -43,10 +43,14 @@ static inline cushim_status home_check_driver(const char *call, const context_ho
     return home_is_stale(home) ? cushim_home_refuse_stale(call, home) : CUSHIM_OK;
 }
 
+static inline bool home_gives_ids(const context_home *home) {
+    return LIKELY(home->has_ids) && LIKELY(!home_is_stale(home));
+}
+
 static inline bool home_is_current(const context_home *home) {
     unsigned long long id;
-    return home->has_ids && !home_is_stale(home) && DRIVER(cuCtxGetId)(NULL, &id) == CUDA_SUCCESS &&
-           id == home->id;
+    return home_gives_ids(home) && LIKELY(DRIVER(cuCtxGetId)(NULL, &id) == CUDA_SUCCESS) &&
+           LIKELY(id == home->id);
 }
 
 /* Fails unless the context still exists. */

@@ -20,7 +20,7 @@
  *
  * The table belongs to one context, and the default streams' handles mean that context's. Any thread may
  * call, with or without a current context. A stream may be destroyed once its holds are released; it must
- * not be under graph capture. */
+ * not be under graph capture. The streams of a context that has gone may be named only to release holds. */
 #ifndef CUSHIM_MEMTABLE_H
 #define CUSHIM_MEMTABLE_H
 

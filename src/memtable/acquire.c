@@ -58,10 +58,10 @@ static cushim_status claim(table_set *set) {
     if (set->prefetch)
         set->line = own_line(table, UPLOADS);
     else
-        TRY(timeline_of(set->call.name, &table->lines, &set->line, &table->home, set->key));
+        TRY(cushim_timeline_of(set->call.name, &table->lines, &set->line, &table->home, set->key));
     set->misses = 0;
     FOR_EACH_USE(set) {
-        TRY(hold_add(&set->call, use->entry, use->access, set->line));
+        TRY(cushim_hold_claim(&set->call, use->entry, use->access, set->line));
         set->claimed++;
         set->misses += needs_room(use->entry) || needs_upload(use);
     }
@@ -193,22 +193,12 @@ __attribute__((noinline)) static cushim_status load(table_set *set) {
     return CUSHIM_OK;
 }
 
-static cushim_ptr grant_one(table_entry *entry, table_hold *hold, cushim_access access) {
-    hold->granted = true;
-    if (access & CUSHIM_ACCESS_WRITE) {
-        entry->current = true;
-        entry->dirty = entry->host && entry->bytes;
-    }
-    return entry->device;
-}
-
 static cushim_status grant(table_set *set) {
     FOR_EACH_USE(set) {
-        TRY(entry_follow(set->call.name, use->entry, set->line, use->access));
+        TRY(cushim_entry_follow(set->call.name, use->entry, set->line, use->access));
     }
     FOR_EACH_USE(set) {
-        use->ptr =
-            grant_one(use->entry, *cushim_hold_find(&set->call, use->entry, set->key, false), use->access);
+        use->ptr = hold_grant(use->entry, *cushim_hold_find(&set->call, use->entry, set->key, false));
     }
     set->claimed = 0;
     cushim_memtable *table = set->call.table;
@@ -241,34 +231,10 @@ static cushim_status acquire_set(table_set *set) {
     return status;
 }
 
-/* The short way, for a resident array that nobody is using. */
-static cushim_status acquire_idle(const table_call *call, table_entry *entry, cushim_ptr *out,
-                                  cushim_access access, stream_key key) {
-    cushim_memtable *table = call->table;
-    timeline *line;
-    TRY(timeline_of(call->name, &table->lines, &line, &table->home, key));
-    TRY(entry_follow(call->name, entry, line, access));
-    TRY(hold_add(call, entry, access, line));
-    *out = grant_one(entry, entry->holds, access);
-    table->stats.hits++;
-    return CUSHIM_OK;
-}
-
-cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *out, cushim_access access,
-                                      cushim_stream stream) {
-    CLEAR_OUTPUT(out);
-    REQUIRE_HANDLE(entry);
-    REQUIRE_ACCESS(__func__, access);
-    table_call call;
-    cushim_status status = begin_call(&call, __func__, entry->table);
-    if (status == CUSHIM_OK && entry->current && !entry->holds && !entry->busy) {
-        status = acquire_idle(&call, entry, out, access, key_of(stream));
-    } else if (status == CUSHIM_OK) {
-        cushim_memtable_use use = {.entry = entry, .access = access};
-        status = acquire_set(&(table_set){.call = call, .uses = &use, .count = 1, .key = key_of(stream)});
-        *out = use.ptr;
-    }
-    return end_call(&call, status);
+cushim_status cushim_uses_acquire(const char *call, cushim_memtable_use *uses, size_t count, stream_key key) {
+    table_set set = {.uses = uses, .count = count, .key = key};
+    cushim_status status = begin_call(&set.call, call, uses->entry->table);
+    return end_call(&set.call, status == CUSHIM_OK ? acquire_set(&set) : status);
 }
 
 cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t count, cushim_stream stream) {
@@ -280,9 +246,7 @@ cushim_status cushim_memtable_acquire_many(cushim_memtable_use *uses, size_t cou
     TRY(cushim_uses_check_entries(__func__, uses, count));
     for (size_t i = 0; i < count; i++)
         REQUIRE_ACCESS(__func__, uses[i].access);
-    table_set set = {.uses = uses, .count = count, .key = key_of(stream)};
-    cushim_status status = begin_call(&set.call, __func__, uses->entry->table);
-    return end_call(&set.call, status == CUSHIM_OK ? acquire_set(&set) : status);
+    return cushim_uses_acquire(__func__, uses, count, key_of(stream));
 }
 
 cushim_status cushim_memtable_prefetch(cushim_memtable_entry *entry) {

@@ -111,7 +111,7 @@ static cushim_status remove_locked(table_call *call, table_entry *entry, bool wr
     for (const table_hold *rival; (rival = cushim_hold_rival(call, entry, CUSHIM_ACCESS_WRITE, nowhere));)
         TRY(cushim_table_await_entry(call, entry, rival));
     if (status == CUSHIM_OK) {
-        TRY(hold_add(call, entry, CUSHIM_ACCESS_WRITE, NULL));
+        TRY(cushim_hold_claim(call, entry, CUSHIM_ACCESS_WRITE, NULL));
         status = let_go(call, entry, write_back);
         hold_drop(entry, &entry->holds, 0);
         table_wake(call->table);

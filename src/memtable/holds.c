@@ -1,5 +1,15 @@
 #include "holds.h"
 
+#include <stdlib.h>
+
+cushim_status cushim_hold_claim(const table_call *call, table_entry *entry, cushim_access access,
+                                timeline *line) {
+    if (!call->table->spare_holds && !(call->table->spare_holds = calloc(1, sizeof(table_hold))))
+        return out_of_host_memory(call->name);
+    hold_add(entry, access, line, call->thread);
+    return CUSHIM_OK;
+}
+
 const table_hold *cushim_hold_rival(const table_call *call, const table_entry *entry, cushim_access access,
                                     stream_key key) {
     const table_hold *rival = NULL;
@@ -28,6 +38,18 @@ table_hold **cushim_hold_find(const table_call *call, table_entry *entry, stream
         }
     }
     return best;
+}
+
+cushim_status cushim_entry_follow(const char *call, table_entry *entry, timeline *line,
+                                  cushim_access access) {
+    const timelines *lines = &entry->table->lines;
+    TRY(cushim_timeline_follow(call, lines, line, entry->written));
+    if (access == CUSHIM_ACCESS_READ)
+        return CUSHIM_OK;
+    TRY(cushim_timeline_follow(call, lines, line, entry->read));
+    for (const table_hold *record = entry->more_reads; record; record = record->next)
+        TRY(cushim_timeline_follow(call, lines, line, record->read));
+    return cushim_timeline_follow(call, lines, line, entry->transferred);
 }
 
 mark cushim_entry_unreached(const table_entry *entry) {

@@ -4,14 +4,17 @@
 
 #include "state.h"
 
-#include <stdlib.h>
-
+/* Adds a hold that is not yet granted. `line` is null for the host. */
+cushim_status cushim_hold_claim(const table_call *call, table_entry *entry, cushim_access access,
+                                timeline *line);
 /* A hold that forbids this one, or null. `key` is 0 for the host. */
 const table_hold *cushim_hold_rival(const table_call *call, const table_entry *entry, cushim_access access,
                                     stream_key key);
 /* The link to the hold that a release ends, or null. With `granted` false, to one that this call has added.
  */
 table_hold **cushim_hold_find(const table_call *call, table_entry *entry, stream_key key, bool granted);
+/* Orders a stream behind the uses of the device copy that the access conflicts with. */
+cushim_status cushim_entry_follow(const char *call, table_entry *entry, timeline *line, cushim_access access);
 /* Some point of the device copy's uses that is not known to be reached, or 0. */
 mark cushim_entry_unreached(const table_entry *entry);
 
@@ -20,29 +23,38 @@ static inline stream_key place_of(const table_hold *hold) {
 }
 
 static inline bool is_listed_when_idle(const table_entry *entry) {
-    return entry->device && !entry->foreign;
+    return LIKELY(entry->device) && LIKELY(!entry->foreign);
 }
 
-static inline cushim_status hold_add(const table_call *call, table_entry *entry, cushim_access access,
-                                     timeline *line) {
-    cushim_memtable *table = call->table;
+/* The table must have a spare record. */
+static inline void hold_add(table_entry *entry, cushim_access access, timeline *line, stream_key thread) {
+    cushim_memtable *table = entry->table;
     table_hold *hold = table->spare_holds;
-    if (hold)
-        table->spare_holds = hold->next;
-    else if (!(hold = malloc(sizeof *hold)))
-        return out_of_host_memory(call->name);
-    *hold = (table_hold){.next = entry->holds, .line = line, .thread = call->thread, .access = access};
+    table->spare_holds = hold->next;
+    hold->next = entry->holds;
+    hold->line = line;
+    hold->thread = thread;
+    hold->access = access;
+    hold->granted = false;
     entry->holds = hold;
     list_append(&table->holds, &hold->link);
     if (!line)
-        return CUSHIM_OK;
+        return;
     line->holds++;
-    if (entry->stream_holds++ == 0) {
+    if (LIKELY(entry->stream_holds++ == 0)) {
         table->held_bytes += charge_of(entry);
         if (is_listed_when_idle(entry))
             list_remove(&entry->link);
     }
-    return CUSHIM_OK;
+}
+
+static inline cushim_ptr hold_grant(table_entry *entry, table_hold *hold) {
+    hold->granted = true;
+    if (hold->access & CUSHIM_ACCESS_WRITE) {
+        entry->current = true;
+        entry->dirty = entry->host && entry->bytes;
+    }
+    return entry->device;
 }
 
 static inline void recycle(cushim_memtable *table, table_hold *hold) {
@@ -52,7 +64,7 @@ static inline void recycle(cushim_memtable *table, table_hold *hold) {
 
 static inline void entry_forget_reads(table_entry *entry) {
     entry->read = 0;
-    while (entry->more_reads) {
+    while (UNLIKELY(entry->more_reads)) {
         table_hold *record = entry->more_reads;
         entry->more_reads = record->next;
         recycle(entry->table, record);
@@ -61,12 +73,12 @@ static inline void entry_forget_reads(table_entry *entry) {
 
 /* Keeps one mark for each timeline. Gives whether it has kept the hold's record for that. */
 static inline bool note_read(table_entry *entry, table_hold *hold, mark end) {
-    for (table_hold *record = entry->more_reads; record; record = record->next)
+    for (table_hold *record = entry->more_reads; UNLIKELY(record); record = record->next)
         if (index_of(record->read) == index_of(end)) {
             record->read = end;
             return false;
         }
-    if (index_of(entry->read) == index_of(end) || is_reached(&entry->table->lines, entry->read)) {
+    if (LIKELY(index_of(entry->read) == index_of(end)) || is_reached(&entry->table->lines, entry->read)) {
         entry->read = end;
         return false;
     }
@@ -82,9 +94,9 @@ static inline void hold_drop(table_entry *entry, table_hold **link, mark end) {
     table_hold *hold = *link;
     *link = hold->next;
     list_remove(&hold->link);
-    if (hold->line) {
+    if (LIKELY(hold->line)) {
         hold->line->holds--;
-        if (--entry->stream_holds == 0) {
+        if (LIKELY(--entry->stream_holds == 0)) {
             table->held_bytes -= charge_of(entry);
             if (is_listed_when_idle(entry))
                 list_append(&table->idle, &entry->link);
@@ -100,17 +112,12 @@ static inline void hold_drop(table_entry *entry, table_hold **link, mark end) {
     recycle(table, hold);
 }
 
-/* Orders a stream behind the uses of the device copy that the access conflicts with. */
-static inline cushim_status entry_follow(const char *call, table_entry *entry, timeline *line,
-                                         cushim_access access) {
+/* Whether cushim_entry_follow() is sure to have nothing to do. */
+static inline bool entry_is_past(const table_entry *entry, const timeline *line, cushim_access access) {
     const timelines *lines = &entry->table->lines;
-    TRY(follow(call, lines, line, entry->written));
-    if (access == CUSHIM_ACCESS_READ)
-        return CUSHIM_OK;
-    TRY(follow(call, lines, line, entry->read));
-    for (const table_hold *record = entry->more_reads; record; record = record->next)
-        TRY(follow(call, lines, line, record->read));
-    return follow(call, lines, line, entry->transferred);
+    return is_past(lines, line, entry->written) &&
+           (access == CUSHIM_ACCESS_READ || (!entry->more_reads && is_past(lines, line, entry->read) &&
+                                             is_past(lines, line, entry->transferred)));
 }
 
 #endif

@@ -19,7 +19,7 @@ cushim_status cushim_entry_settle(const table_call *call, table_entry *entry, bo
 
 /* Nothing may be in the way. With `keep` the hold is granted, and else it ends here. */
 static cushim_status visit(const table_call *call, table_entry *entry, cushim_access access, bool keep) {
-    TRY(hold_add(call, entry, access, NULL));
+    TRY(cushim_hold_claim(call, entry, access, NULL));
     cushim_status status = cushim_entry_settle(call, entry, access & CUSHIM_ACCESS_READ);
     if (status == CUSHIM_OK && (access & CUSHIM_ACCESS_WRITE))
         entry->current = entry->dirty = false;

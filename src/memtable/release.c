@@ -48,11 +48,6 @@ static void drop_chosen(cushim_memtable *table, table_hold *hold, const cushim_m
     table_wake(table);
 }
 
-/* A dead context has no work left to mark. */
-static bool is_released(cushim_status status) {
-    return status == CUSHIM_OK || has_no_work_left(status);
-}
-
 /* `entered`: the outcome of entering the context. `key` is 0 for the host. */
 static cushim_status release_locked(const table_call *call, const cushim_memtable_use *uses, size_t count,
                                     stream_key key, cushim_status entered) {
@@ -73,24 +68,11 @@ static cushim_status release_locked(const table_call *call, const cushim_memtabl
     return status;
 }
 
-cushim_status cushim_memtable_release(cushim_memtable_entry *entry, cushim_stream stream) {
-    REQUIRE_HANDLE(entry);
-    stream_key key = key_of(stream);
+cushim_status cushim_uses_release(const char *name, const cushim_memtable_use *uses, size_t count,
+                                  stream_key key) {
     table_call call;
-    cushim_status status = begin_call(&call, __func__, entry->table);
-    table_hold *hold = entry->holds;
-    if (status != CUSHIM_OK || !hold || hold->next || !hold->granted || place_of(hold) != key)
-        return end_call(&call, release_locked(&call, &(cushim_memtable_use){.entry = entry}, 1, key, status));
-
-    /* The short way, for an array's only hold. */
-    mark end = 0;
-    status = timeline_record(__func__, hold->line, &end, stream_behind(key));
-    if (is_released(status)) {
-        hold_drop(entry, &entry->holds, end);
-        call.table->releases++;
-        table_wake(call.table);
-    }
-    return end_call(&call, status);
+    cushim_status status = begin_call(&call, name, uses->entry->table);
+    return end_call(&call, release_locked(&call, uses, count, key, status));
 }
 
 cushim_status cushim_memtable_release_many(const cushim_memtable_use *uses, size_t count,
@@ -99,9 +81,7 @@ cushim_status cushim_memtable_release_many(const cushim_memtable_use *uses, size
         return CUSHIM_OK;
     TRY(cushim_uses_check_count(__func__, uses, count));
     TRY(cushim_uses_check_entries(__func__, uses, count));
-    table_call call;
-    cushim_status status = begin_call(&call, __func__, uses->entry->table);
-    return end_call(&call, release_locked(&call, uses, count, key_of(stream), status));
+    return cushim_uses_release(__func__, uses, count, key_of(stream));
 }
 
 cushim_status cushim_memtable_release_host(cushim_memtable_entry *entry) {

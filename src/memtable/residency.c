@@ -59,7 +59,7 @@ cushim_status cushim_entry_evict(const table_call *call, table_entry *entry) {
     bool dirty = entry->dirty;
     if (dirty)
         TRY(cushim_entry_write_back(call, entry, EVICTIONS));
-    TRY(entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+    TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
     log_memory(entry, dirty ? "wrote back and evicted" : "evicted");
     free_block(entry);
     if (!entry->stream_holds)
@@ -82,7 +82,7 @@ static cushim_status evict_oldest(const table_call *call) {
     cushim_memtable *table = call->table;
     table_entry *entry = list_first(&table->retired);
     if (entry) {
-        TRY(entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+        TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
         delete_retired(entry);
         return CUSHIM_OK;
     }

@@ -109,9 +109,14 @@ static inline bool has_no_work_left(cushim_status status) {
     return home_is_gone(status) || cushim_status_is_context_dead(status);
 }
 
+/* Whether a hold ends, given the outcome of marking its end. A dead context has no work left to mark. */
+static inline bool is_released(cushim_status status) {
+    return LIKELY(status == CUSHIM_OK) || has_no_work_left(status);
+}
+
 /* What it takes of the budget. */
 static inline size_t charge_of(const table_entry *entry) {
-    return entry->foreign ? 0 : block_size_for(entry->bytes);
+    return UNLIKELY(entry->foreign) ? 0 : block_size_for(entry->bytes);
 }
 
 static inline bool needs_room(const table_entry *entry) {
@@ -149,7 +154,7 @@ void cushim_index_remove(table_entry **root, table_entry *entry);
 
 void cushim_table_wake_sleepers(cushim_memtable *table);
 static inline void table_wake(cushim_memtable *table) {
-    if (table->sleepers)
+    if (UNLIKELY(table->sleepers))
         cushim_table_wake_sleepers(table);
 }
 
@@ -192,8 +197,11 @@ cushim_status cushim_table_evict_down_to(const table_call *call, size_t keep);
 void cushim_entry_retire(table_entry *entry, bool context_alive);
 void cushim_entry_delete(table_entry *entry);
 
-/* release.c */
+/* acquire.c and release.c. These enter the context and take the lock themselves, if they need them. */
 
+cushim_status cushim_uses_acquire(const char *call, cushim_memtable_use *uses, size_t count, stream_key key);
+cushim_status cushim_uses_release(const char *name, const cushim_memtable_use *uses, size_t count,
+                                  stream_key key);
 cushim_status cushim_uses_check_count(const char *call, const cushim_memtable_use *uses, size_t count);
 cushim_status cushim_uses_check_entries(const char *call, const cushim_memtable_use *uses, size_t count);
 

@@ -29,12 +29,16 @@ cushim_status cushim_timeline_add_event(const char *call, CUevent *slot) {
     return CUSHIM_OK;
 }
 
-cushim_status cushim_timeline_wait(const char *call, const timelines *set, timeline *line, mark point) {
+static cushim_status wait_for(const char *call, const timelines *set, timeline *line, mark point) {
     if (is_reached(set, point))
         return CUSHIM_OK;
     TRY(CALL(call, cuStreamWaitEvent, stream_behind(line->key), cushim_mark_event(set, point), 0));
     line->followed[index_of(point) % FOLLOWED] = point;
     return CUSHIM_OK;
+}
+
+cushim_status cushim_timeline_follow(const char *call, const timelines *set, timeline *line, mark point) {
+    return is_past(set, line, point) ? CUSHIM_OK : wait_for(call, set, line, point);
 }
 
 static cushim_status append(const char *call, timelines *set, timeline **out) {
@@ -68,14 +72,28 @@ static timeline *find_unused(timelines *set) {
 }
 
 /* A handle may now be another stream's than before. That one carries on where the last has left off. */
-cushim_status cushim_timeline_adopt(const char *call, timelines *set, timeline **line,
-                                    const context_home *home, stream_key key) {
+static cushim_status adopt(const char *call, timelines *set, timeline **line, const context_home *home,
+                           stream_key key) {
     TRY(cushim_home_check_stream(call, home, stream_behind(key)));
     if (!*line && !(*line = find_unused(set)))
         TRY(append(call, set, line));
     (*line)->key = key;
     memset((*line)->followed, 0, sizeof(*line)->followed);
-    return cushim_timeline_wait(call, set, *line, latest(*line));
+    return wait_for(call, set, *line, latest(*line));
+}
+
+cushim_status cushim_timeline_of(const char *call, timelines *set, timeline **out, const context_home *home,
+                                 stream_key key) {
+    timeline *line = timeline_find(set, key);
+    unsigned long long id = 0;
+    if (is_created(key) && home->has_ids)
+        TRY(CALL(call, cuStreamGetId, stream_behind(key), &id));
+    if (!line || line->id != id || (is_created(key) && !home->has_ids)) {
+        TRY(adopt(call, set, &line, home, key));
+        line->id = id;
+    }
+    *out = line;
+    return CUSHIM_OK;
 }
 
 cushim_status cushim_timelines_open(const char *call, timelines *set) {

@@ -52,27 +52,16 @@ cushim_status cushim_timelines_open(const char *call, timelines *set);
 /* With `alive`, also gives the events and our streams back to the driver. */
 void cushim_timelines_close(timelines *set, bool alive);
 
-/* Gives a stream a timeline: `*line`, or another if that is null. */
-cushim_status cushim_timeline_adopt(const char *call, timelines *set, timeline **line,
-                                    const context_home *home, stream_key key);
-
 /* The timeline of a caller's stream. It stays that stream's while it has holds. */
-static inline cushim_status timeline_of(const char *call, timelines *set, timeline **out,
-                                        const context_home *home, stream_key key) {
-    timeline *line = NULL;
-    for (unsigned i = OWN_STREAMS; i < set->count && !line; i++)
-        if (set->all[i]->key == key)
-            line = set->all[i];
-    bool created = key % 2 == 0;
-    unsigned long long id = 0;
-    if (created && home->has_ids)
-        TRY(CALL(call, cuStreamGetId, stream_behind(key), &id));
-    if (!line || line->id != id || (created && !home->has_ids)) {
-        TRY(cushim_timeline_adopt(call, set, &line, home, key));
-        line->id = id;
-    }
-    *out = line;
-    return CUSHIM_OK;
+cushim_status cushim_timeline_of(const char *call, timelines *set, timeline **out, const context_home *home,
+                                 stream_key key);
+
+/* That of the last stream that had this key, or null. */
+static inline timeline *timeline_find(const timelines *set, stream_key key) {
+    for (unsigned i = OWN_STREAMS; LIKELY(i < set->count); i++)
+        if (LIKELY(set->all[i]->key == key))
+            return set->all[i];
+    return NULL;
 }
 
 static inline mark latest(const timeline *line) {
@@ -83,7 +72,7 @@ cushim_status cushim_timeline_add_event(const char *call, CUevent *slot);
 
 static inline cushim_status timeline_record(const char *call, timeline *line, mark *out, CUstream stream) {
     CUevent *event = &line->events[(line->recorded + 1) % RING];
-    if (!*event)
+    if (UNLIKELY(!*event))
         TRY(cushim_timeline_add_event(call, event));
     TRY(CALL(call, cuEventRecord, *event, stream));
     line->recorded++;
@@ -91,16 +80,16 @@ static inline cushim_status timeline_record(const char *call, timeline *line, ma
     return CUSHIM_OK;
 }
 
-cushim_status cushim_timeline_wait(const char *call, const timelines *set, timeline *line, mark point);
-
-/* Makes the timeline's stream wait for a point, unless it is known to be behind it. */
-static inline cushim_status follow(const char *call, const timelines *set, timeline *line, mark point) {
+/* Whether the timeline's stream is known to need no wait for a point. */
+static inline bool is_past(const timelines *set, const timeline *line, mark point) {
     mark followed = line->followed[index_of(point) % FOLLOWED];
-    if (!point || index_of(point) == line->index ||
-        (index_of(followed) == index_of(point) && followed >= point))
-        return CUSHIM_OK;
-    return cushim_timeline_wait(call, set, line, point);
+    return LIKELY((index_of(point) == line->index) | !point |
+                  ((index_of(followed) == index_of(point)) & (followed >= point))) ||
+           is_reached(set, point);
 }
+
+/* Makes the timeline's stream wait for a point, unless it is past it. */
+cushim_status cushim_timeline_follow(const char *call, const timelines *set, timeline *line, mark point);
 
 /* An event that is reached no earlier than the point. It stays so, and lasts as long as the table. */
 CUevent cushim_mark_event(const timelines *set, mark point);

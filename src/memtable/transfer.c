@@ -34,7 +34,7 @@ static cushim_status copy(const table_call *call, table_entry *entry, int which_
 
 cushim_status cushim_entry_upload(const table_call *call, table_entry *entry) {
     cushim_memtable *table = call->table;
-    TRY(entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+    TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
     cushim_status status = copy(call, entry, UPLOADS);
     if (status != CUSHIM_OK)
         return cushim_fail(status, call->name, "cannot upload the array at %p (%zu bytes): %s", entry->host,
@@ -50,7 +50,8 @@ cushim_status cushim_entry_upload(const table_call *call, table_entry *entry) {
 cushim_status cushim_entry_write_back(const table_call *call, table_entry *entry, int which_stream) {
     cushim_memtable *table = call->table;
     /* The writer has itself waited for the transfer before. */
-    cushim_status status = follow(call->name, &table->lines, own_line(table, which_stream), entry->written);
+    cushim_status status =
+        cushim_timeline_follow(call->name, &table->lines, own_line(table, which_stream), entry->written);
     if (status == CUSHIM_OK)
         status = copy(call, entry, which_stream);
     if (status != CUSHIM_OK)

@@ -17,10 +17,14 @@ static inline stream_key key_of(cushim_stream stream) {
     return stream == CUSHIM_STREAM_PER_THREAD ? cushim_thread_key() : 1;
 }
 
+static inline bool is_created(stream_key key) {
+    return __builtin_expect(key % 2 == 0, 1);
+}
+
 /* Where this thread records an event that is to follow the stream's work. Another thread's stream has no
  * handle here, but the legacy stream waits for it. */
 static inline cushim_stream stream_behind(stream_key key) {
-    if (__builtin_expect(key % 2 == 0, 1))
+    if (is_created(key))
         return (cushim_stream)(uintptr_t)key;
     return key == cushim_thread_key() ? CUSHIM_STREAM_PER_THREAD : CUSHIM_STREAM_LEGACY;
 }

@@ -158,6 +158,36 @@ static void the_context_may_go_first(void **state) {
     }
 }
 
+/* The new streams may well get the handle of the old. */
+static void a_new_context_does_not_pass_for_the_old(void **state) {
+    (void)state;
+    static char memory[SIZE];
+    cushim_context context;
+    cushim_memtable *table;
+    cushim_memtable_entry *entry;
+    cushim_ptr ptr;
+    assert_ok(cushim_context_create(&context, 0, 0));
+    assert_ok(cushim_memtable_create(&table, TABLE_OPTIONS(.copier = &small_copier)));
+    assert_ok(cushim_memtable_add(table, &entry, memory, SIZE));
+    cushim_stream stream = new_stream();
+    assert_ok(cushim_memtable_acquire(entry, &ptr, READ, stream));
+    assert_ok(cushim_memtable_release(entry, stream));
+    assert_ok(cushim_context_synchronize() | cushim_stream_destroy(stream));
+    assert_ok(cushim_context_destroy(context));
+    expect_findings(CUSHIM_MOCK_FINDING_LEAK);
+
+    cushim_stream streams[16];
+    assert_ok(cushim_context_create(&context, 0, 0));
+    for (int i = 0; i < 16; i++) {
+        streams[i] = new_stream();
+        assert_status(cushim_memtable_acquire(entry, &ptr, READ, streams[i]),
+                      CUSHIM_ERROR_CONTEXT_IS_DESTROYED);
+    }
+    for (int i = 0; i < 16; i++)
+        assert_ok(cushim_stream_destroy(streams[i]));
+    assert_ok(cushim_memtable_destroy(table, true) | cushim_context_destroy(context));
+}
+
 static void a_stream_of_another_context_is_refused(void **state) {
     (void)state;
     world w = open_world(1, PAGEABLE);
@@ -265,6 +295,7 @@ int main(void) {
         TEST(a_failed_write_back_ahead_is_left_to_the_eviction),
         TEST(no_single_failure_loses_data),
         TEST(the_context_may_go_first),
+        TEST(a_new_context_does_not_pass_for_the_old),
         TEST(a_stream_of_another_context_is_refused),
         TEST(with_no_driver_there_is_no_table),
         TEST(without_write_back_destroying_always_frees),

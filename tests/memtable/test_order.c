@@ -34,6 +34,16 @@ static void a_hit_costs_one_event_and_no_wait(void **state) {
         touch(&w, 0, i % 2 ? READ : BOTH, w.streams[0]);
     assert_int_equal(cushim_mock_calls("cuEventRecord") - records, 300);
     assert_int_equal(cushim_mock_calls("cuStreamWaitEvent"), waits);
+    /* Beside the record, one question in each call. */
+    for (int which = 0; which < 3; which++) {
+        cushim_stream stream = (cushim_stream[]){w.streams[1], NULL, CUSHIM_STREAM_PER_THREAD}[which];
+        for (int i = 0; i < 100; i++)
+            touch(&w, 0, BOTH, stream);
+        uint64_t calls = cushim_mock_calls(NULL);
+        touch(&w, 0, READ, stream);
+        touch(&w, 0, BOTH, stream);
+        assert_int_equal(cushim_mock_calls(NULL) - calls, 6);
+    }
     close_world(&w);
 }
 
