@@ -24,9 +24,8 @@ static bool needs_upload(const cushim_memtable_use *use) {
 static size_t bytes_of(const table_set *set, bool only_missing) {
     size_t bytes = 0;
     FOR_EACH_USE(set) {
-        if (!use->entry->counted && (!only_missing || needs_room(use->entry)))
-            bytes += charge_of(use->entry);
-        use->entry->counted = true;
+        if (!only_missing || needs_room(use->entry))
+            bytes += count_once(use->entry);
     }
     FOR_EACH_USE(set) {
         use->entry->counted = false;
@@ -46,7 +45,7 @@ static cushim_status await_turn(table_set *set, bool *admitted) {
         }
         if (rival && set->prefetch)
             return CUSHIM_OK;
-        TRY(cushim_table_await_entry(&set->call, entry, rival));
+        TRY(cushim_table_await_entry(&set->call, entry, set->uses[i].access, rival));
         i = 0;
     }
     *admitted = true;
@@ -115,6 +114,10 @@ static cushim_status defragment(table_set *set) {
     return CUSHIM_OK;
 }
 
+static table_need room_for(const table_set *set) {
+    return (table_need){.uses = set->uses, .count = set->count};
+}
+
 static cushim_status place(table_set *set, bool *placed) {
     cushim_memtable *table = set->call.table;
     *placed = bytes_of(set, true) == 0;
@@ -123,7 +126,7 @@ static cushim_status place(table_set *set, bool *placed) {
     table->placing = true;
     cushim_status status = place_each(set, placed);
     if (status == CUSHIM_OK && !*placed && set->count > 1 &&
-        !cushim_table_expects_release(&set->call, true) && (status = defragment(set)) == CUSHIM_OK)
+        !cushim_need_has_hope(&set->call, room_for(set)) && (status = defragment(set)) == CUSHIM_OK)
         status = place_each(set, placed);
     table->placing = false;
     table_wake(table);
@@ -143,9 +146,9 @@ static cushim_status await_room(table_set *set, uint64_t releases) {
     while (cushim_table_has_time(&set->call)) {
         if (table->releases != releases)
             return CUSHIM_OK;
-        if (!cushim_table_expects_release(&set->call, true))
+        if (!cushim_need_has_hope(&set->call, room_for(set)))
             break;
-        cushim_table_await_release(&set->call);
+        cushim_table_await_release(&set->call, room_for(set));
     }
     cushim_status status = cushim_fail(
         CUSHIM_ERROR_OUT_OF_MEMORY, set->call.name,
@@ -175,7 +178,7 @@ static cushim_status upload_each(table_set *set, bool under_pressure) {
 }
 
 /* Leaves the set claimed and loaded, or not claimed if it should try again. */
-__attribute__((noinline)) static cushim_status load(table_set *set) {
+static cushim_status load(table_set *set) {
     cushim_memtable *table = set->call.table;
     char saved[ERROR_TEXT_SIZE];
     cushim_error_save(saved);
@@ -184,6 +187,7 @@ __attribute__((noinline)) static cushim_status load(table_set *set) {
     bool placed;
     TRY(place(set, &placed));
     if (placed) {
+        end_favour(&set->call);
         TRY(upload_each(set, table->stats.evictions != evictions));
     } else {
         unclaim(set);
@@ -209,7 +213,17 @@ static cushim_status grant(table_set *set) {
     return CUSHIM_OK;
 }
 
+static void give_way(const table_set *set) {
+    if (set->prefetch || !set->call.table->favour.call || cushim_table_give_way(&set->call, NULL))
+        return;
+    FOR_EACH_USE(set) {
+        if (cushim_table_give_way(&set->call, use->entry))
+            return;
+    }
+}
+
 static cushim_status try_until_granted(table_set *set) {
+    give_way(set);
     do {
         bool admitted = false;
         TRY(await_turn(set, &admitted));

@@ -109,7 +109,7 @@ static cushim_status remove_locked(table_call *call, table_entry *entry, bool wr
     /* No stream has this key, so the caller's holds on the host are rivals too. */
     const stream_key nowhere = (uintptr_t)CUSHIM_STREAM_PER_THREAD;
     for (const table_hold *rival; (rival = cushim_hold_rival(call, entry, CUSHIM_ACCESS_WRITE, nowhere));)
-        TRY(cushim_table_await_entry(call, entry, rival));
+        TRY(cushim_table_await_entry(call, entry, CUSHIM_ACCESS_WRITE, rival));
     if (status == CUSHIM_OK) {
         TRY(cushim_hold_claim(call, entry, CUSHIM_ACCESS_WRITE, NULL));
         status = let_go(call, entry, write_back);
@@ -124,6 +124,8 @@ static cushim_status remove_locked(table_call *call, table_entry *entry, bool wr
     cushim_index_remove(&call->table->index, entry);
     call->table->stats.arrays--;
     cushim_entry_retire(entry, status == CUSHIM_OK);
+    call->table->releases++;
+    table_wake(call->table);
     return CUSHIM_OK;
 }
 

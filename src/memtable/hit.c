@@ -13,7 +13,7 @@ static inline bool identify(const context_home *home, stream_key key, unsigned l
 
 static inline bool is_ready(const table_entry *entry) {
     return LIKELY(entry->current) && LIKELY(!entry->holds) && LIKELY(!entry->busy) &&
-           LIKELY(entry->table->spare_holds);
+           LIKELY(entry->table->spare_holds) && LIKELY(!entry->table->favour.call);
 }
 
 static inline bool is_only_hold(const table_hold *hold, stream_key key) {

@@ -14,7 +14,7 @@ const table_hold *cushim_hold_rival(const table_call *call, const table_entry *e
                                     stream_key key) {
     const table_hold *rival = NULL;
     for (const table_hold *hold = entry->holds; hold; hold = hold->next) {
-        if (!((hold->access | access) & CUSHIM_ACCESS_WRITE))
+        if (!conflicts(hold, access))
             continue;
         if (hold->thread != call->thread)
             rival = hold;

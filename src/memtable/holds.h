@@ -22,6 +22,10 @@ static inline stream_key place_of(const table_hold *hold) {
     return hold->line ? hold->line->key : 0;
 }
 
+static inline bool conflicts(const table_hold *hold, cushim_access access) {
+    return (hold->access | access) & CUSHIM_ACCESS_WRITE;
+}
+
 static inline bool is_listed_when_idle(const table_entry *entry) {
     return LIKELY(entry->device) && LIKELY(!entry->foreign);
 }
@@ -36,6 +40,7 @@ static inline void hold_add(table_entry *entry, cushim_access access, timeline *
     hold->thread = thread;
     hold->access = access;
     hold->granted = false;
+    hold->entry = entry;
     entry->holds = hold;
     list_append(&table->holds, &hold->link);
     if (!line)

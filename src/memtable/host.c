@@ -33,8 +33,9 @@ static cushim_status visit(const table_call *call, table_entry *entry, cushim_ac
 }
 
 static cushim_status visit_in_turn(table_call *call, table_entry *entry, cushim_access access, bool keep) {
+    cushim_table_give_way(call, entry);
     for (const table_hold *rival; (rival = cushim_hold_rival(call, entry, access, 0));)
-        TRY(cushim_table_await_entry(call, entry, rival));
+        TRY(cushim_table_await_entry(call, entry, access, rival));
     return visit(call, entry, access, keep);
 }
 
@@ -68,7 +69,7 @@ static cushim_status flush_all(table_call *call) {
         if (entry->dirty || !is_reached(&call->table->lines, entry->transferred)) {
             const table_hold *rival = cushim_hold_rival(call, entry, CUSHIM_ACCESS_READ, 0);
             if (rival) {
-                TRY(cushim_table_await_entry(call, entry, rival));
+                TRY(cushim_table_await_entry(call, entry, CUSHIM_ACCESS_READ, rival));
                 continue;
             }
             TRY(visit(call, entry, CUSHIM_ACCESS_READ, false));

@@ -48,6 +48,14 @@ static void drop_chosen(cushim_memtable *table, table_hold *hold, const cushim_m
     table_wake(table);
 }
 
+static void keep_chosen(table_hold *hold, const cushim_memtable_use *use) {
+    for (table_hold *next; hold; hold = next, use++) {
+        next = hold->next_chosen;
+        hold->granted = true;
+        hold->entry = use->entry;
+    }
+}
+
 /* `entered`: the outcome of entering the context. `key` is 0 for the host. */
 static cushim_status release_locked(const table_call *call, const cushim_memtable_use *uses, size_t count,
                                     stream_key key, cushim_status entered) {
@@ -63,8 +71,7 @@ static cushim_status release_locked(const table_call *call, const cushim_memtabl
     if (is_released(status))
         drop_chosen(call->table, chosen, uses, end);
     else
-        for (; chosen; chosen = chosen->next_chosen)
-            chosen->granted = true;
+        keep_chosen(chosen, uses);
     return status;
 }
 

@@ -25,6 +25,7 @@ typedef struct table_hold {
     cushim_access access;
     bool granted; /* its acquire has returned */
     union {
+        table_entry *entry;
         struct table_hold *next_chosen; /* during a release */
         mark read;                      /* after it */
     };
@@ -40,6 +41,7 @@ struct cushim_memtable_entry {
     bool current;          /* the device copy has the array's contents, once `written` is reached */
     bool dirty;            /* and the host does not */
     bool busy;             /* a thread is copying it outside the lock */
+    bool returning; /* `transferred` is the end of a write-back, or lies behind one that may not have ended */
     bool foreign;
     bool counted; /* for adding up a set in which entries repeat */
 
@@ -52,7 +54,36 @@ struct cushim_memtable_entry {
     table_entry *children[2]; /* in the index */
 };
 
-typedef struct table_waiter table_waiter;
+/* A public call. */
+typedef struct {
+    const char *name;
+    cushim_memtable *table;
+    stream_key thread;
+    uint64_t waiting_since; /* for holds; 0 before its first wait */
+    bool pushed;
+} table_call;
+
+/* What a call needs other threads to release: an entry, or if that is null, room for a set. */
+typedef struct {
+    const table_entry *entry;
+    cushim_access access;
+    const cushim_memtable_use *uses;
+    size_t count;
+} table_need;
+
+typedef struct table_waiter {
+    stream_key thread;
+    table_need need;
+    bool stuck; /* during a search for a deadlock */
+    struct table_waiter *next;
+} table_waiter;
+
+/* A call that has waited long enough for newcomers to give way to it. */
+typedef struct {
+    const table_call *call;   /* null if there is none */
+    const table_entry *entry; /* as in its need; it may have been removed since */
+    uint64_t until;
+} table_favour;
 
 struct cushim_memtable {
     short_lock lock;
@@ -78,17 +109,22 @@ struct cushim_memtable {
     pthread_cond_t changed;
     unsigned sleepers;
     table_waiter *waiters; /* the sleepers that need another thread to release something */
+    table_favour favour;
     cushim_memtable_stats stats;
 };
 
-/* A public call. */
-typedef struct {
-    const char *name;
-    cushim_memtable *table;
-    stream_key thread;
-    uint64_t deadline; /* of its waits for holds; 0 before the first, or if there is no limit */
-    bool pushed;
-} table_call;
+void cushim_table_wake_sleepers(cushim_memtable *table);
+static inline void table_wake(cushim_memtable *table) {
+    if (UNLIKELY(table->sleepers))
+        cushim_table_wake_sleepers(table);
+}
+
+static inline void end_favour(const table_call *call) {
+    if (call->table->favour.call != call)
+        return;
+    call->table->favour = (table_favour){0};
+    table_wake(call->table);
+}
 
 /* Enters the context and takes the lock. The lock is taken also on failure: always pair with end_call(). */
 static inline cushim_status begin_call(table_call *call, const char *name, cushim_memtable *table) {
@@ -99,6 +135,7 @@ static inline cushim_status begin_call(table_call *call, const char *name, cushi
 }
 
 static inline cushim_status end_call(const table_call *call, cushim_status status) {
+    end_favour(call);
     lock_give(&call->table->lock);
     home_leave(call->pushed);
     return status;
@@ -119,14 +156,20 @@ static inline size_t charge_of(const table_entry *entry) {
     return UNLIKELY(entry->foreign) ? 0 : block_size_for(entry->bytes);
 }
 
+/* Its charge the first time, and then 0 until `counted` is cleared. */
+static inline size_t count_once(table_entry *entry) {
+    size_t charge = entry->counted ? 0 : charge_of(entry);
+    entry->counted = true;
+    return charge;
+}
+
 static inline bool needs_room(const table_entry *entry) {
     return !entry->device && entry->bytes;
 }
 
 /* Whether the host array may lack changes that were made on the device. */
 static inline bool is_behind(const table_entry *entry) {
-    return entry->dirty ||
-           (index_of(entry->transferred) != UPLOADS && !is_reached(&entry->table->lines, entry->transferred));
+    return entry->dirty || (entry->returning && !is_reached(&entry->table->lines, entry->transferred));
 }
 
 static inline timeline *own_line(const cushim_memtable *table, int which) {
@@ -136,6 +179,10 @@ static inline timeline *own_line(const cushim_memtable *table, int which) {
 static inline CUstream own_stream(const cushim_memtable *table, int which) {
     return stream_behind(own_line(table, which)->key);
 }
+
+#define FOR_EACH_HOLD(table)                                                                                 \
+    for (const table_hold *hold = list_first(&(table)->holds); hold;                                         \
+         hold = list_after(&(table)->holds, &hold->link))
 
 #define REQUIRE_ACCESS(call, access)                                                                         \
     REQUIRE_AS(call, (unsigned)(access)-1 < CUSHIM_ACCESS_READ_WRITE,                                        \
@@ -150,24 +197,24 @@ table_entry *cushim_index_find(table_entry *root, uintptr_t address);
 void cushim_index_insert(table_entry **root, table_entry *entry);
 void cushim_index_remove(table_entry **root, table_entry *entry);
 
-/* waiting.c */
+/* deadlock.c */
 
-void cushim_table_wake_sleepers(cushim_memtable *table);
-static inline void table_wake(cushim_memtable *table) {
-    if (UNLIKELY(table->sleepers))
-        cushim_table_wake_sleepers(table);
-}
+/* Whether releases could ever meet the need, given what the other threads wait for. */
+bool cushim_need_has_hope(const table_call *call, table_need need);
+
+/* waiting.c */
 
 /* Sleeps until the next change. For what ends by itself: a copy, or another thread's turn at making room. */
 void cushim_table_sleep(cushim_memtable *table);
-/* Whether another thread has a hold, or with `on_stream` one on a stream, and is free to release it. */
-bool cushim_table_expects_release(const table_call *call, bool on_stream);
 /* Whether the call may wait any longer for releases. The first time starts its clock. */
 bool cushim_table_has_time(table_call *call);
 /* Sleeps until the next change, or until that time is up. */
-void cushim_table_await_release(const table_call *call);
+void cushim_table_await_release(const table_call *call, table_need need);
 /* Waits once for what keeps the entry from being held: `rival`, or else a copy. */
-cushim_status cushim_table_await_entry(table_call *call, const table_entry *entry, const table_hold *rival);
+cushim_status cushim_table_await_entry(table_call *call, const table_entry *entry, cushim_access access,
+                                       const table_hold *rival);
+/* Waits for a favoured call that wants this entry, or with null, room. Gives whether there was one. */
+bool cushim_table_give_way(const table_call *call, const table_entry *entry);
 /* Waits on the host. */
 cushim_status cushim_table_await_mark(const table_call *call, mark point);
 

@@ -154,7 +154,8 @@ cushim_status cushim_memtable_destroy(cushim_memtable *table, bool write_back) {
             lost += is_behind(entry);
         }
     if (lost)
-        cushim_add_detail(status, "the changes to %zu arrays may not have reached the host", lost);
+        cushim_add_detail(status, "the changes to %zu array%s may not have reached the host", lost,
+                          lost == 1 ? "" : "s");
     else
         cushim_error_restore(saved);
     lock_give(&table->lock);
@@ -169,13 +170,16 @@ static cushim_status reclaim(const table_call *call, size_t keep) {
         cushim_table_sleep(table);
     table->placing = true;
     cushim_status status = cushim_table_evict_down_to(call, keep);
+    /* Within the turn too, or this could take away a hole that another thread has just made. */
+    if (status == CUSHIM_OK) {
+        lock_give(&table->lock);
+        if ((status = cushim_pool_trim(table->pool, 0)) != CUSHIM_OK)
+            cushim_fail(status, call->name, "%s", cushim_last_error());
+        lock_take(&table->lock);
+    }
     table->placing = false;
     table_wake(table);
-    TRY(status);
-    lock_give(&table->lock);
-    status = cushim_pool_trim(table->pool, 0);
-    lock_take(&table->lock);
-    return status == CUSHIM_OK ? status : cushim_fail(status, call->name, "%s", cushim_last_error());
+    return status;
 }
 
 cushim_status cushim_memtable_reclaim(cushim_memtable *table, size_t keep_bytes) {

@@ -35,6 +35,7 @@ static cushim_status copy(const table_call *call, table_entry *entry, int which_
 cushim_status cushim_entry_upload(const table_call *call, table_entry *entry) {
     cushim_memtable *table = call->table;
     TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
+    entry->returning = is_behind(entry);
     cushim_status status = copy(call, entry, UPLOADS);
     if (status != CUSHIM_OK)
         return cushim_fail(status, call->name, "cannot upload the array at %p (%zu bytes): %s", entry->host,
@@ -60,6 +61,7 @@ cushim_status cushim_entry_write_back(const table_call *call, table_entry *entry
             "cannot write back the array at %p (%zu bytes), which stays resident and dirty: %s", entry->host,
             entry->bytes, cushim_last_error());
     entry->dirty = false;
+    entry->returning = true;
     table->stats.write_backs++;
     table->stats.written_back_bytes += entry->bytes;
     return CUSHIM_OK;

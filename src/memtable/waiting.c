@@ -1,13 +1,10 @@
-/* Waiting for other threads and for the GPU, and noticing a wait that could never end. */
+/* Waiting for other threads and for the GPU. */
 #include "state.h"
 #include "system.h"
 
 #include <time.h>
 
-struct table_waiter {
-    stream_key thread;
-    table_waiter *next;
-};
+enum { MILLISECOND = 1000000, FAVOUR_AFTER = 10 * MILLISECOND };
 
 void cushim_table_wake_sleepers(cushim_memtable *table) {
     /* A woken thread counts as free to go on, until it finds otherwise and signs in again. */
@@ -37,50 +34,66 @@ void cushim_table_sleep(cushim_memtable *table) {
     sleep_until(table, 0);
 }
 
-static table_waiter **link_to_waiter(cushim_memtable *table, stream_key thread) {
-    table_waiter **link = &table->waiters;
-    while (*link && (*link)->thread != thread)
-        link = &(*link)->next;
-    return link;
+/* Holds that overlap could keep a writer or a large set out for ever. So newcomers give way to a call that
+ * has waited, for as long again. They must not wait without end: a holder may be waiting for one of them. */
+static void seek_favour(const table_call *call, const table_entry *entry) {
+    uint64_t now = cushim_system_nanoseconds();
+    uint64_t waited = now - call->waiting_since;
+    if (waited >= FAVOUR_AFTER && now >= call->table->favour.until)
+        call->table->favour = (table_favour){call, entry, now + waited};
 }
 
-bool cushim_table_expects_release(const table_call *call, bool on_stream) {
-    const list_link *holds = &call->table->holds;
-    for (const table_hold *hold = list_first(holds); hold; hold = list_after(holds, &hold->link))
-        if ((hold->line || !on_stream) && hold->thread != call->thread &&
-            !*link_to_waiter(call->table, hold->thread))
-            return true;
-    return false;
+bool cushim_table_give_way(const table_call *call, const table_entry *entry) {
+    cushim_memtable *table = call->table;
+    table_favour favour = table->favour;
+    if (!favour.call || favour.entry != entry)
+        return false;
+    FOR_EACH_HOLD(table) {
+        if (hold->thread == call->thread)
+            return true; /* The sooner it is done, the sooner it releases. */
+    }
+    while (table->favour.until == favour.until && cushim_system_nanoseconds() < favour.until)
+        sleep_until(table, favour.until);
+    return true;
+}
+
+/* 0 if there is none. */
+static uint64_t deadline_of(const table_call *call) {
+    int timeout = call->table->timeout_milliseconds;
+    return timeout < 0 ? 0 : call->waiting_since + (uint64_t)timeout * MILLISECOND;
 }
 
 bool cushim_table_has_time(table_call *call) {
-    if (call->table->timeout_milliseconds < 0)
-        return true;
     uint64_t now = cushim_system_nanoseconds();
-    if (!call->deadline)
-        call->deadline = now + (uint64_t)call->table->timeout_milliseconds * 1000000;
-    return now < call->deadline;
+    if (!call->waiting_since)
+        call->waiting_since = now;
+    return !deadline_of(call) || now < deadline_of(call);
 }
 
-void cushim_table_await_release(const table_call *call) {
+void cushim_table_await_release(const table_call *call, table_need need) {
     cushim_memtable *table = call->table;
-    table_waiter waiter = {call->thread, table->waiters};
+    seek_favour(call, need.entry);
+    table_waiter waiter = {.thread = call->thread, .need = need, .next = table->waiters};
     table->waiters = &waiter;
-    sleep_until(table, call->deadline);
-    table_waiter **link = link_to_waiter(table, call->thread);
-    if (*link)
-        *link = waiter.next;
+    sleep_until(table, deadline_of(call));
+    for (table_waiter **link = &table->waiters; *link; link = &(*link)->next)
+        if (*link == &waiter) {
+            *link = waiter.next;
+            break;
+        }
 }
 
-cushim_status cushim_table_await_entry(table_call *call, const table_entry *entry, const table_hold *rival) {
+cushim_status cushim_table_await_entry(table_call *call, const table_entry *entry, cushim_access access,
+                                       const table_hold *rival) {
     if (!rival || !rival->granted) {
         cushim_table_sleep(call->table);
         return CUSHIM_OK;
     }
+    table_need need = {.entry = entry, .access = access};
     bool own = rival->thread == call->thread;
-    bool hopeless = own || !cushim_table_expects_release(call, false);
+    bool hopeless = own || !cushim_need_has_hope(call, need);
     if (!hopeless && cushim_table_has_time(call)) {
-        cushim_table_await_release(call);
+        cushim_table_await_release(call, need);
         return CUSHIM_OK;
     }
     cushim_status status = cushim_fail(hopeless ? CUSHIM_ERROR_NOT_PERMITTED : CUSHIM_ERROR_TIMEOUT,
@@ -92,7 +105,7 @@ cushim_status cushim_table_await_entry(table_call *call, const table_entry *entr
         return cushim_add_detail(status, "release it first");
     if (hopeless)
         return cushim_add_detail(status, "waiting would deadlock: acquire the arrays together");
-    return cushim_add_detail(status, "it was not released within %d ms", call->table->timeout_milliseconds);
+    return cushim_add_detail(status, "it did not come free within %d ms", call->table->timeout_milliseconds);
 }
 
 cushim_status cushim_table_await_mark(const table_call *call, mark point) {

@@ -43,6 +43,62 @@ static void a_failed_write_back_ahead_is_left_to_the_eviction(void **state) {
     close_world(&w);
 }
 
+static void a_write_back_that_dies_in_the_queue_is_reported(void **state) {
+    (void)state;
+    for (int round = 0; round < 4; round++) {
+        USE_MOCK();
+        world w = open_world(1, PINNED);
+        cushim_function fault;
+        assert_ok(cushim_module_get_function(w.module, &fault, "fault"));
+        increment(&w, 0, w.streams[0]);
+        uint32_t *gate = gate_close(w.streams[0]);
+        hold(&w, 0, BOTH, w.streams[0]);
+        cushim_launch_options launch = CUSHIM_LAUNCH_OPTIONS(.grid = {.x = 1}, .block = {.x = 1},
+                                                             .arguments = (void *[]){&(cushim_ptr){8}});
+        assert_ok(cushim_launch(fault, &launch, w.streams[0]));
+        assert_ok(cushim_memtable_release(w.entries[0], w.streams[0]));
+        touch(&w, 1, READ, w.streams[1]);
+        /* An upload behind the write-back must not hide it. */
+        if (round % 2)
+            touch(&w, 0, READ, w.streams[1]);
+        __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+        if (round >= 2)
+            assert_status(cushim_memtable_remove(w.entries[0], true), CUSHIM_ERROR_ILLEGAL_ADDRESS);
+        assert_fails(cushim_memtable_destroy(w.table, true), CUSHIM_ERROR_ILLEGAL_ADDRESS,
+                     "the changes to 1 array");
+        assert_true(is_all(w.hosts[0], SIZE, 0));
+    }
+}
+
+static void a_copy_that_could_not_be_marked_has_ended(void **state) {
+    (void)state;
+    USE_MOCK();
+    world w = open_world(1, PINNED);
+    touch(&w, 0, READ, NULL);
+    assert_ok(cushim_memtable_invalidate(w.entries[0]));
+    assert_ok(cushim_mock_fail("cuEventRecord", 1, CUSHIM_ERROR_UNKNOWN));
+    assert_fails(cushim_memtable_prefetch(w.entries[0]), CUSHIM_ERROR_UNKNOWN, "cannot upload");
+    assert_ok(cushim_memtable_acquire_host(w.entries[0], WRITE));
+    memset(w.hosts[0], 9, SIZE); /* The mock reports it if the copy is still to come. */
+    assert_ok(cushim_memtable_release_host(w.entries[0]));
+    close_world(&w);
+}
+
+static void a_writer_goes_on_after_a_failed_destroy(void **state) {
+    (void)state;
+    USE_MOCK();
+    world w = open_world(ARRAYS, PINNED);
+    cushim_ptr ptrs[2] = {hold(&w, 0, BOTH, NULL), hold(&w, 1, BOTH, NULL)};
+    assert_ok(cushim_mock_fail("cuMemcpyDtoHAsync", 2, CUSHIM_ERROR_UNKNOWN));
+    assert_status(cushim_memtable_destroy(w.table, true), CUSHIM_ERROR_UNKNOWN);
+    for (int i = 0; i < 2; i++) {
+        assert_ok(launch_add(w.add, ptrs[i], SIZE, 3, NULL));
+        assert_ok(cushim_memtable_release(w.entries[i], NULL));
+        assert_array(&w, i, 10 * i + 3);
+    }
+    close_world(&w);
+}
+
 /* Whatever a single failure interrupts succeeds when it is tried again. */
 #define AGAIN(expression)                                                                                    \
     do {                                                                                                     \
@@ -293,6 +349,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_failed_write_back_leaves_the_array_resident_and_dirty),
         TEST(a_failed_write_back_ahead_is_left_to_the_eviction),
+        TEST(a_write_back_that_dies_in_the_queue_is_reported),
+        TEST(a_copy_that_could_not_be_marked_has_ended),
+        TEST(a_writer_goes_on_after_a_failed_destroy),
         TEST(no_single_failure_loses_data),
         TEST(the_context_may_go_first),
         TEST(a_new_context_does_not_pass_for_the_old),

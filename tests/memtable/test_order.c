@@ -1,4 +1,4 @@
-/* The order that the table keeps between streams and between threads, and what it lets overlap. */
+/* The order that the table keeps between streams, and what it lets overlap. */
 #include "common.h"
 
 static void readers_follow_the_writer_and_a_writer_all_readers(void **state) {
@@ -142,140 +142,6 @@ static void a_handle_that_is_reused_is_another_stream(void **state) {
     }
 }
 
-/* Threads */
-
-typedef struct {
-    world *w;
-    int array;
-    int held_first; /* -1: none */
-    pthread_barrier_t *meeting;
-    cushim_status status;
-    atomic_bool done;
-} errand;
-
-/* On a thread with no context. */
-static void *write_array(void *argument) {
-    errand *job = argument;
-    cushim_memtable_entry **entries = job->w->entries;
-    cushim_ptr ptr;
-    if (job->held_first >= 0) {
-        IN_THREAD(cushim_memtable_acquire(entries[job->held_first], &ptr, BOTH, CUSHIM_STREAM_PER_THREAD));
-        pthread_barrier_wait(job->meeting);
-    }
-    job->status = cushim_memtable_acquire(entries[job->array], &ptr, BOTH, CUSHIM_STREAM_PER_THREAD);
-    job->done = true;
-    if (job->status == CUSHIM_OK)
-        IN_THREAD(cushim_memtable_release(entries[job->array], CUSHIM_STREAM_PER_THREAD));
-    if (job->held_first >= 0)
-        IN_THREAD(cushim_memtable_release(entries[job->held_first], CUSHIM_STREAM_PER_THREAD));
-    cushim_context current;
-    IN_THREAD(cushim_context_get_current(&current));
-    return current ? strdup("the thread was left with a context") : NULL;
-}
-
-static void a_write_back_that_waits_holds_no_lock(void **state) {
-    (void)state;
-    world w = open_world(2, PAGEABLE);
-    increment(&w, 0, w.streams[0]);
-    void *gate = gate_close(w.streams[0]);
-    increment(&w, 0, w.streams[0]);
-    hold(&w, 1, READ, w.streams[1]);
-    errand job = {.w = &w, .array = 2, .held_first = -1};
-    pthread_t thread = start(write_array, &job);
-    usleep(20000);
-    increment(&w, 1, w.streams[1]);
-    assert_int_equal(table_stats(w.table).evictions, 0);
-    assert_false(job.done);
-    gate_open(gate);
-    finish(thread);
-    assert_ok(job.status);
-    assert_array(&w, 0, 2);
-    close_world(&w);
-}
-
-static void another_threads_hold_is_awaited_but_not_for_ever(void **state) {
-    (void)state;
-    /* The same array is a conflict, and another a lack of room. */
-    for (int array = 0; array < 2; array++)
-        for (int patient = 0; patient < 2; patient++) {
-            world w = open_world_with(TABLE_OPTIONS(.budget_bytes = SIZE, .copier = &small_copier,
-                                                    .timeout_milliseconds = patient ? 0 : 5),
-                                      SIZE, PAGEABLE);
-            hold(&w, 0, READ, NULL);
-            errand job = {.w = &w, .array = array, .held_first = -1};
-            pthread_t thread = start(write_array, &job);
-            if (patient) {
-                usleep(20000);
-                assert_false(job.done);
-                assert_ok(cushim_memtable_release(w.entries[0], NULL));
-            }
-            finish(thread);
-            assert_status(job.status, patient ? CUSHIM_OK
-                                      : array ? CUSHIM_ERROR_OUT_OF_MEMORY
-                                              : CUSHIM_ERROR_TIMEOUT);
-            close_world(&w);
-        }
-}
-
-static void of_two_threads_in_a_deadlock_one_is_told(void **state) {
-    (void)state;
-    for (int for_room = 0; for_room < 2; for_room++) {
-        world w = open_world_with(TABLE_OPTIONS(.budget_bytes = 2 * SIZE, .copier = &small_copier,
-                                                .timeout_milliseconds = CUSHIM_FOREVER),
-                                  SIZE, PAGEABLE);
-        pthread_barrier_t meeting;
-        pthread_barrier_init(&meeting, NULL, 2);
-        errand jobs[2];
-        pthread_t threads[2];
-        for (int i = 0; i < 2; i++) {
-            jobs[i] = (errand){.w = &w, .array = for_room ? 2 + i : !i, .held_first = i, .meeting = &meeting};
-            threads[i] = start(write_array, &jobs[i]);
-        }
-        finish(threads[0]);
-        finish(threads[1]);
-        assert_status(jobs[0].status + jobs[1].status,
-                      for_room ? CUSHIM_ERROR_OUT_OF_MEMORY : CUSHIM_ERROR_NOT_PERMITTED);
-        pthread_barrier_destroy(&meeting);
-        close_world(&w);
-    }
-}
-
-static void ones_own_hold_is_refused_at_once(void **state) {
-    (void)state;
-    world w = open_world(2, PAGEABLE);
-    cushim_ptr ptr = hold(&w, 0, READ, w.streams[0]);
-    assert_int_equal(hold(&w, 0, BOTH, w.streams[0]), ptr);
-    assert_ok(launch_add(w.add, ptr, SIZE, 1, w.streams[0]));
-    for (int holds = 2; holds > 0; holds--) {
-        assert_fails(cushim_memtable_acquire(w.entries[0], &ptr, READ, w.streams[1]),
-                     CUSHIM_ERROR_NOT_PERMITTED, "for writing on a stream; release it first");
-        assert_status(cushim_memtable_flush_all(w.table), CUSHIM_ERROR_NOT_PERMITTED);
-        assert_refused(cushim_memtable_release(w.entries[0], w.streams[1]), "not held");
-        assert_ok(cushim_memtable_release(w.entries[0], w.streams[0]));
-    }
-    assert_ok(cushim_memtable_acquire_host(w.entries[0], READ));
-    assert_true(is_all(w.hosts[0], SIZE, 1));
-    touch(&w, 0, READ, NULL);
-    assert_fails(cushim_memtable_remove(w.entries[0], true), CUSHIM_ERROR_NOT_PERMITTED,
-                 "for reading on the host");
-    close_world(&w);
-}
-
-static void *release_first(void *argument) {
-    const world *w = argument;
-    IN_THREAD(cushim_memtable_release(w->entries[0], NULL));
-    return NULL;
-}
-
-static void another_thread_may_release(void **state) {
-    (void)state;
-    world w = open_world(1, PAGEABLE);
-    assert_ok(launch_add(w.add, hold(&w, 0, BOTH, NULL), SIZE, 1, NULL));
-    finish(start(release_first, &w));
-    assert_array(&w, 0, 1);
-    close_world(&w);
-}
-
 static void large_ordinary_arrays_are_written_back_during_the_upload_before(void **state) {
     (void)state;
     for (memory_kind kind = 0; kind < KINDS; kind++) {
@@ -302,11 +168,6 @@ int main(void) {
         TEST(pinned_victims_with_pending_work_block_nobody),
         TEST(a_removed_arrays_memory_waits_for_its_work),
         TEST(a_handle_that_is_reused_is_another_stream),
-        TEST(a_write_back_that_waits_holds_no_lock),
-        TEST(another_threads_hold_is_awaited_but_not_for_ever),
-        TEST(of_two_threads_in_a_deadlock_one_is_told),
-        TEST(ones_own_hold_is_refused_at_once),
-        TEST(another_thread_may_release),
         TEST(large_ordinary_arrays_are_written_back_during_the_upload_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

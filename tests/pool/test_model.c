@@ -3,6 +3,8 @@
  * twice, shows another tag, and is a race to the mock. */
 #include "common.h"
 
+#include <stdatomic.h>
+
 enum { STREAMS = 3, SLOTS = 12, LIMIT = 192 << 10, EDGE = 32 << 10 };
 
 typedef struct {
@@ -150,6 +152,47 @@ static void with_no_limit_on_a_small_device(void **state) {
     run_together(4, 1, 1000, 0);
 }
 
+typedef struct {
+    cushim_pool *pool;
+    cushim_stream streams[2];
+    _Atomic cushim_ptr parked[8];
+    _Atomic uint64_t seeds;
+} market;
+
+static void *trade(void *argument) {
+    market *m = argument;
+    uint64_t seed = ++m->seeds;
+    for (int step = 0; step < 3000; step++) {
+        cushim_stream stream = m->streams[random_below(&seed, 2)];
+        cushim_ptr ptr;
+        for (int i = 0; i < 8; i++)
+            if (cushim_pool_alloc(m->pool, &ptr, 1 + random_below(&seed, 2000), stream) == CUSHIM_OK) {
+                if (i == 0)
+                    ptr = atomic_exchange(&m->parked[random_below(&seed, COUNT_OF(m->parked))], ptr);
+                IN_THREAD(cushim_pool_free(m->pool, ptr, stream));
+            }
+    }
+    return NULL;
+}
+
+/* In one segment, so that blocks change lanes beside those that the fast paths merge. For ThreadSanitizer. */
+static void threads_share_streams_and_free_each_others_blocks(void **state) {
+    (void)state;
+    enum { BYTES = 12 << 10 };
+    market m = {.pool = NEW_POOL(.limit_bytes = BYTES, .segment_bytes = BYTES),
+                .streams = {new_stream(), new_stream()}};
+    assert_ok(cushim_pool_free(m.pool, take(m.pool, BYTES, m.streams[0]), m.streams[0]));
+    pthread_t threads[] = {start(trade, &m), start(trade, &m), start(trade, &m), start(trade, &m)};
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        finish(threads[i]);
+    for (size_t i = 0; i < COUNT_OF(m.parked); i++)
+        assert_ok(cushim_pool_free(m.pool, m.parked[i], m.streams[0]));
+    assert_int_equal(pool_stats(m.pool).live_blocks, 0);
+    take(m.pool, BYTES, m.streams[1]);
+    assert_ok(cushim_pool_destroy(m.pool) | cushim_stream_destroy(m.streams[0]) |
+              cushim_stream_destroy(m.streams[1]));
+}
+
 static cushim_status scenario(void *user) {
     (void)user;
     model m = {.seed = 7, .steps = 70, .scale = 1};
@@ -174,7 +217,8 @@ static void any_driver_call_may_fail(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(one_thread), TEST(four_threads),
-                                       TEST(with_no_limit_on_a_small_device), TEST(any_driver_call_may_fail)};
+    const struct CMUnitTest tests[] = {
+        TEST(one_thread), TEST(four_threads), TEST(with_no_limit_on_a_small_device),
+        TEST(threads_share_streams_and_free_each_others_blocks), TEST(any_driver_call_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

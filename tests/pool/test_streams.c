@@ -66,6 +66,31 @@ static void a_block_that_another_stream_uses_is_reused_last_and_behind_it(void *
     }
 }
 
+static void a_forgotten_stream_may_go_before_the_blocks_that_it_knew(void **state) {
+    (void)state;
+    for (int as_owner = 0; as_owner < 2; as_owner++) {
+        cushim_pool *pool = NEW_POOL(.limit_bytes = MIB);
+        cushim_stream streams[] = {new_stream(), new_stream(), new_stream()};
+        cushim_stream doomed = new_stream();
+        cushim_ptr block = take(pool, MIB, as_owner ? doomed : streams[0]);
+        assert_ok(cushim_pool_declare_use(pool, block, as_owner ? streams[0] : doomed));
+        void *gate = gate_close(doomed);
+        fill(block, 1, doomed);
+        if (as_owner)
+            assert_ok(cushim_pool_free(pool, block, doomed));
+        assert_ok(cushim_pool_forget_stream(pool, doomed));
+        assert_ok(cushim_stream_destroy(doomed));
+        if (!as_owner)
+            assert_ok(cushim_pool_free(pool, block, streams[0]));
+        assert_int_equal(take(pool, MIB, streams[1]), block);
+        fill(block, 2, streams[1]);
+        assert_false(is_idle(streams[1]));
+        gate_open(gate);
+        assert_int_equal(word_at(block), 0x02020202);
+        destroy_all(pool, streams);
+    }
+}
+
 static void a_third_stream_waits_for_the_owner_too(void **state) {
     (void)state;
     cushim_pool *pool = NEW_POOL(.limit_bytes = MIB);
@@ -145,6 +170,26 @@ static void short_lived_streams_strand_neither_memory_nor_bookkeeping(void **sta
     assert_in_range(pool_stats(pool).peak_bytes, 256 * MIB, 600 * MIB);
     assert_true(!on_mock() || heap_bytes() < heap + 32 * KIB);
     assert_ok(cushim_pool_destroy(pool));
+}
+
+static void blocks_that_flow_one_way_leave_no_bookkeeping_behind(void **state) {
+    (void)state;
+    USE_MOCK(.skip_checks = CUSHIM_MOCK_CHECK_RACES);
+    cushim_pool *pool = NEW_POOL(.limit_bytes = MIB, .segment_bytes = MIB);
+    cushim_stream streams[] = {new_stream(), new_stream(), new_stream()};
+    size_t heap = 0;
+    for (int i = 0; i < 2000; i++) {
+        if (i == 100)
+            heap = heap_bytes();
+        /* The second stream takes it from the first in pieces, and it goes back whole. */
+        assert_ok(cushim_pool_free(pool, take(pool, MIB, streams[0]), streams[0]));
+        cushim_ptr halves[] = {take(pool, MIB / 2, streams[1]), take(pool, MIB / 2, streams[1])};
+        assert_ok(cushim_pool_free(pool, halves[0], streams[1]) |
+                  cushim_pool_free(pool, halves[1], streams[1]));
+        assert_ok(cushim_context_synchronize());
+    }
+    assert_true(heap_bytes() < heap + 32 * KIB);
+    destroy_all(pool, streams);
 }
 
 typedef struct {
@@ -228,11 +273,13 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_block_keeps_its_first_streams_event_on_the_way_to_a_third),
         TEST(a_block_that_another_stream_uses_is_reused_last_and_behind_it),
+        TEST(a_forgotten_stream_may_go_before_the_blocks_that_it_knew),
         TEST(a_third_stream_waits_for_the_owner_too),
         TEST(a_finished_use_returns_the_block_without_growth),
         TEST(an_idle_streams_block_is_preferred),
         TEST(pieces_that_several_streams_hold_join_again),
         TEST(short_lived_streams_strand_neither_memory_nor_bookkeeping),
+        TEST(blocks_that_flow_one_way_leave_no_bookkeeping_behind),
         TEST(the_per_thread_stream_is_another_on_each_thread),
         TEST(waiting_to_give_memory_back_holds_no_lock),
     };
