@@ -2,6 +2,8 @@
 """Writes the mock's entry points, or its coverage page, from the ENTRY() and ALIAS() lines of its sources.
 
 usage: generate.py OUTPUT SOURCE...    where OUTPUT ends in .c, .h or .md
+
+An OUTPUT named mock-symbols.h gets the names by which the linker knows what the sources define.
 """
 
 import re
@@ -46,7 +48,7 @@ def model_of(models: dict[str, Model], name: str) -> Model | None:
 
 def entry_point(name: str, model: Model | None) -> str:
     per_thread = "true" if toolkit.split_symbol(name)[2] else "false"
-    head = f"CUresult entry_{name}({', '.join(model.parameters if model else []) or 'void'})"
+    head = f"CUresult cushim_mock_entry_{name}({', '.join(model.parameters if model else []) or 'void'})"
     text = f'{head} EXPORTED_AS("{name}");\n{head} {{\n'
     if not model:
         return text + f"    return mock_unmodelled_entry(SLOT_{name});\n}}\n"
@@ -57,14 +59,14 @@ def entry_point(name: str, model: Model | None) -> str:
         f"    mock_call call = MOCK_CALL(SLOT_{name}, {per_thread}, {released});\n"
         f"    CUresult result = mock_enter(&call, NEEDS_{model.needs});\n"
         f"    return mock_leave(&call, result ? result : mock_{model.function}({arguments}));\n}}\n"
-        f"CHECK_TYPE(cushim_fn_{name}, entry_{name});\n"
+        f"CHECK_TYPE(cushim_fn_{name}, cushim_mock_entry_{name});\n"
     )
 
 
 def source(models: dict[str, Model]) -> str:
     names = [entry.name for entry in toolkit.read_list()]
     functions = "".join(entry_point(name, model_of(models, name)) for name in names)
-    table = "".join(f"    (cushim_opaque_fn)entry_{name},\n" for name in names)
+    table = "".join(f"    (cushim_opaque_fn)cushim_mock_entry_{name},\n" for name in names)
     return (
         f'/* {BANNER} */\n#include "entry.h"\n\n{functions}\n'
         f"const cushim_opaque_fn mock_entry_points[CUSHIM_SLOT_COUNT] = {{\n{table}}};\n"
@@ -91,10 +93,19 @@ def page(models: dict[str, Model]) -> str:
     )
 
 
+def symbols(sources: list[Path]) -> str:
+    """In a static link, a test's own mock_cuInit() or board must not clash with ours."""
+    text = "\n".join(path.read_text() for path in sources)
+    names = set(re.findall(r"^(?!static|typedef)\w[\w *]*[ *](mock|board|mock_\w+)(?:[(;[]| =)", text, re.M))
+    names |= {"mock_entry_points", *(f"mock_{model.function}" for model in read_models(sources).values())}
+    pragmas = (f"#pragma redefine_extname {name} cushim_private_{name}\n" for name in sorted(names))
+    return f"/* {BANNER} */\n" + "".join(pragmas)
+
+
 def main() -> None:
-    output = Path(sys.argv[1])
+    output, *sources = (Path(argument) for argument in sys.argv[1:])
     write = {".c": source, ".h": header, ".md": page}[output.suffix]
-    output.write_text(write(read_models([Path(argument) for argument in sys.argv[2:]])))
+    output.write_text(symbols(sources) if output.name == "mock-symbols.h" else write(read_models(sources)))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ mock_settings_sources = files('failure.c', 'settings.c', '../text.c')
 check_sources = files('check/board.c', 'check/clock.c', 'check/finding.c', 'check/flag.c', 'check/hang.c',
   'check/knowledge.c', 'check/lifetime.c', 'check/race.c', 'check/report.c', 'check/shadow.c', 'check/shared_log.c',
   'check/site.c', 'check/source.c', 'check/span.c', 'check/symbols.c', '../json.c')
-mock_sources = model_sources + mock_settings_sources + check_sources + entries_source + files('address.c', 'engine.c',
+mock_sources = model_sources + mock_settings_sources + check_sources + files('address.c', 'engine.c',
   'image.c', 'inject.c', 'instance.c', 'ipc_event.c', 'order.c', 'ptx.c', 'share.c', 'stand_in.c', 'state.c', 'storage.c')
+table_sources = files('inspect.c', 'sweep.c', 'table.c')
 
 generate_mock = [python, files('generate.py')]
 generated = {'input': model_sources, 'command': generate_mock + ['@OUTPUT@', '@INPUT@'], 'depend_files': toolkit_inputs}
@@ -15,12 +16,18 @@ mock_entry_points = custom_target(output: 'mock-entry-points.c', kwargs: generat
 mock_coverage = custom_target(output: 'mock-coverage.md', kwargs: generated)
 run_target('mock-coverage', command: generate_mock + [meson.project_source_root() / 'docs/mock-coverage.md', model_sources])
 
-mock_private_dep = declare_dependency(sources: mock_models, include_directories: '.', dependencies: private_dep)
-mock_core = static_library('cushim-mock-core', mock_sources, dependencies: mock_private_dep, pic: true,
+mock_symbols = custom_target(input: mock_sources + table_sources, output: 'mock-symbols.h', command: generated['command'],
+  depend_files: toolkit_inputs)
+mock_symbols_dep = declare_dependency(sources: mock_symbols,
+  compile_args: '--include=' + meson.current_build_dir() / 'mock-symbols.h')
+
+mock_private_dep = declare_dependency(sources: mock_models, include_directories: '.',
+  dependencies: [private_dep, mock_symbols_dep])
+mock_core = static_library('cushim-mock-core', mock_sources, entries_source, dependencies: mock_private_dep, pic: true,
   gnu_symbol_visibility: 'hidden', build_by_default: standalone)
 subdir('driver')
 
-table_sources = [files('inspect.c', 'sweep.c', 'table.c'), mock_entry_points]
+table_sources += mock_entry_points
 mock_static = static_library('cushim-mock', table_sources, link_whole: mock_core, dependencies: mock_private_dep,
   kwargs: static_options)
 mock_library = mock_static
