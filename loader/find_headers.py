@@ -60,7 +60,10 @@ def underscored_option(build_root: Path) -> str:
 
 
 def main() -> None:
-    chosen = "".join(sys.argv[3:]) or underscored_option(Path(sys.argv[1]))
+    hyphenated, underscored = "".join(sys.argv[3:]), underscored_option(Path(sys.argv[1]))
+    if hyphenated and underscored and hyphenated != underscored:
+        sys.exit(f"it is {underscored}, but cuda-include is {hyphenated}; set one of the two to nothing")
+    chosen = hyphenated or underscored
     if not chosen:
         print(search())
         return

@@ -59,6 +59,9 @@ template <bool plain> struct cushim_no_designators_ {
 #elif __cplusplus < 202002L
 #define CUSHIM_SIZED(type, ...) (cushim_no_designators_<sizeof(#__VA_ARGS__) == 1>(), cushim_sized_<type>())
 #else
+#ifdef __GNUC__
+#pragma GCC system_header /* or g++ warns of each field that is left at its default */
+#endif
 #define CUSHIM_FIRST_(first, ...) first
 #define CUSHIM_SIZED(type, ...) CUSHIM_FIRST_(__VA_OPT__((type{.struct_size = sizeof(type), __VA_ARGS__}),) cushim_sized_<type>(), )
 #endif

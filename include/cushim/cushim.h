@@ -1,5 +1,6 @@
 /* cushim: use an NVIDIA GPU where there is one, and run on where there is none. This header brings
- * in all that needs no CUDA toolkit. The rules that every function follows are in base.h. */
+ * in all the others but channel.h, and the two that need cuda.h: driver.h and mock.h. The rules
+ * that every function follows are in base.h. */
 #ifndef CUSHIM_H
 #define CUSHIM_H
 

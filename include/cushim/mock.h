@@ -82,7 +82,7 @@ typedef struct cushim_mock_kernel {
     /* The size of each argument, ending with 0. Needed only for a compressed fatbin, from which the
      * mock cannot read them. */
     const size_t *argument_bytes;
-    const void *reserved_[4]; /* leave null: programs define arrays of this struct, so it cannot grow */
+    const void *reserved_[4]; /* must be null: programs define arrays of this struct, so it cannot grow */
 } cushim_mock_kernel;
 
 /* A library for `--kernels` defines this array, ending with a null name. */

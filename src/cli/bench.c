@@ -116,6 +116,8 @@ int run_bench(char **arguments) {
             chosen |= 1U << index;
         else if (strcmp(*arguments, "--json") == 0)
             json = true;
+        else if (asks_for_help(*arguments))
+            return show_help();
         else
             return usage_error("bench: unknown group or option '%s'", *arguments);
     }

@@ -12,6 +12,10 @@ int run_info(char **arguments);
 int run_mock(char **arguments);
 int run_bench(char **arguments);
 
+bool asks_for_help(const char *word);
+/* Gives the exit status. */
+int show_help(void);
+
 /* Prints the complaint and returns EXIT_USAGE. */
 __attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);
 

@@ -83,6 +83,8 @@ static void show_json(const cushim_diagnosis *found) {
 int run_info(char **arguments) {
     bool json = false;
     for (; *arguments; arguments++) {
+        if (asks_for_help(*arguments))
+            return show_help();
         if (strcmp(*arguments, "--json") != 0)
             return usage_error("info: unknown argument '%s'", *arguments);
         json = true;

@@ -43,8 +43,12 @@ int usage_error(const char *format, ...) {
     return EXIT_USAGE;
 }
 
-static bool asks_for_help(const char *word) {
-    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+bool asks_for_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+int show_help(void) {
+    return fputs(help, stdout) < 0;
 }
 
 static int run(char **arguments) {
@@ -56,12 +60,12 @@ static int run(char **arguments) {
     if (!arguments[0])
         return usage_error("no command was given");
     if (asks_for_help(arguments[0]) || strcmp(arguments[0], "help") == 0)
-        return fputs(help, stdout) < 0;
+        return show_help();
     if (strcmp(arguments[0], "--version") == 0)
         return puts("cushim " CUSHIM_VERSION_STRING) < 0;
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
         if (strcmp(arguments[0], commands[i].name) == 0)
-            return asks_for_help(arguments[1]) ? fputs(help, stdout) < 0 : commands[i].run(arguments + 1);
+            return commands[i].run(arguments + 1);
     return usage_error("unknown command '%s'", arguments[0]);
 }
 

@@ -37,13 +37,15 @@ static int choose_kernels(const mock_setting *setting, const char *name, const c
         path = locate(candidate, name);
     }
     const char *error = NULL;
-    if (mock_open_kernels(path ? path : name, &error))
+    const cushim_mock_kernel *kernels = mock_open_kernels(path ? path : name, &error);
+    if (kernels && !(error = mock_options_complete(&(cushim_mock_options){.kernels = kernels})))
         setenv(setting->variable, path ? path : name, 1);
     free(path);
-    return error ? usage_error("mock: --kernels: %s", error) : 0;
+    return error ? usage_error("mock: --kernels is '%s': %s", name, error) : 0;
 }
 
-static const mock_setting report_setting = {.option = "--report", .expected = "the path of a file"};
+static const mock_setting report_setting = {.option = "--report",
+                                            .expected = "the path of a file, such as /dev/stdout"};
 
 static int export(const mock_setting *setting, const char *value, bool append) {
     char *joined = NULL;
@@ -61,38 +63,31 @@ static int take_option(mock_settings *settings, const char **report, char ***at)
     if (!setting)
         return usage_error("mock: unknown option '%s'", word);
     const char *value = equals ? equals + 1 : setting->expected ? *++*at : "1";
-    const char *expected = setting->expected ? setting->expected : "a boolean";
-    if (!value || strcmp(value, "--") == 0)
+    const char *expected = mock_setting_expects(setting);
+    if (!value || (!equals && strncmp(value, "--", 2) == 0))
         return usage_error("mock: %s needs a value: %s", setting->option, expected);
-    if (setting == &report_setting) {
+    bool is_report = setting == &report_setting;
+    size_t failures = settings->failures.count;
+    if (is_report ? strcmp(value, "-") == 0 : !setting->parse(settings, value))
+        return usage_error("mock: %s is '%s'; expected %s", setting->option, value, expected);
+    if (is_report) {
         *report = value;
         return 0;
     }
-    size_t failures = settings->failures.count;
-    if (!setting->parse(settings, value))
-        return usage_error("mock: %s is '%s'; expected %s", setting->option, value, expected);
     return export(setting, value, failures && settings->failures.count > failures);
 }
 
-/* Exports each option, and leaves `*arguments` at the program. */
-static int take_options(mock_settings *settings, const char **report, char ***arguments) {
-    const mock_setting *check = setting_for("--check");
-    const char *inherited = getenv(check->variable);
-    if (!inherited || !*inherited)
-        export(check, "all", false);
-    char **at = *arguments;
-    for (; *at && **at == '-' && strcmp(*at, "--") != 0; at++) {
-        int status = take_option(settings, report, &at);
-        if (status != 0)
-            return status;
-    }
-    if (*at && strcmp(*at, "--") == 0)
-        at++;
-    if (!*at)
-        return usage_error("mock: no program was given");
-    *arguments = at;
-    return settings->kernel_library ? choose_kernels(setting_for("--kernels"), settings->kernel_library, *at)
-                                    : 0;
+/* Reads the variables as the program's mock will. If that refused one, a GPU-optional program would pass on
+ * its CPU path. */
+static int read_variables(mock_settings *settings, const char *program) {
+    *settings = (mock_settings){0};
+    const mock_setting *wrong = mock_settings_read(settings);
+    if (wrong)
+        return usage_error("mock: %s is '%s'; expected %s", wrong->variable, getenv(wrong->variable),
+                           mock_setting_expects(wrong));
+    return settings->kernel_library
+               ? choose_kernels(setting_for("--kernels"), settings->kernel_library, program)
+               : 0;
 }
 
 static bool put_mock_first(void) {
@@ -117,7 +112,22 @@ static bool put_mock_first(void) {
 int run_mock(char **arguments) {
     mock_settings settings = {0};
     const char *report = NULL;
-    int status = take_options(&settings, &report, &arguments);
+    const mock_setting *check = setting_for("--check");
+    const char *inherited = getenv(check->variable);
+    if (!inherited || !*inherited)
+        export(check, "all", false);
+    for (; *arguments && **arguments == '-' && strcmp(*arguments, "--") != 0; arguments++) {
+        if (asks_for_help(*arguments))
+            return show_help();
+        int status = take_option(&settings, &report, &arguments);
+        if (status != 0)
+            return status;
+    }
+    if (*arguments && strcmp(*arguments, "--") == 0)
+        arguments++;
+    if (!*arguments)
+        return usage_error("mock: no program was given");
+    int status = read_variables(&settings, *arguments);
     if (status != 0)
         return status;
     if (!put_mock_first())

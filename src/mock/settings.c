@@ -3,6 +3,7 @@
 #include "text.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MEMORY_LIMIT ((uint64_t)1 << 40)
@@ -123,11 +124,19 @@ const mock_setting mock_setting_list[] = {
     {"--hang", "CUSHIM_MOCK_HANG", "milliseconds, from 1 to 3600000", parse_hang},
     {"--fail", "CUSHIM_MOCK_FAIL",
      "up to 64 of FUNCTION:N:ERROR, such as cuMemAlloc:3:OUT_OF_MEMORY: a function of cuda.h, a number from "
-     "1 "
-     "or *, and a name that follows CUDA_ERROR_ there, or DEVICE_LOST",
+     "1 or *, and a name that follows CUDA_ERROR_ there, or DEVICE_LOST",
      parse_failures},
     {0},
 };
+
+const mock_setting *mock_settings_read(mock_settings *settings) {
+    for (const mock_setting *setting = mock_setting_list; setting->option; setting++) {
+        const char *text = secure_getenv(setting->variable);
+        if (text && *text && !setting->parse(settings, text))
+            return setting;
+    }
+    return NULL;
+}
 
 const char *mock_options_complete(cushim_mock_options *options) {
     if (!options->devices)
@@ -151,9 +160,16 @@ const char *mock_options_complete(cushim_mock_options *options) {
     if ((unsigned)options->schedule > CUSHIM_MOCK_SCHEDULE_RANDOM)
         return "`schedule` is unknown";
     for (const cushim_mock_kernel *kernel = options->kernels; kernel && kernel->name; kernel++)
-        if (!kernel->run)
-            return "one of the `kernels` has no `run` function";
+        if (mock_kernel_problem(kernel))
+            return mock_kernel_problem(kernel);
     return NULL;
+}
+
+const char *mock_kernel_problem(const cushim_mock_kernel *kernel) {
+    for (size_t i = 0; i < sizeof kernel->reserved_ / sizeof *kernel->reserved_; i++)
+        if (kernel->reserved_[i])
+            return "a kernel's `reserved_` is not null; zero the struct before setting its fields";
+    return kernel->run ? NULL : "a kernel has no `run` function";
 }
 
 const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error) {

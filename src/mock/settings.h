@@ -22,8 +22,18 @@ typedef struct {
 /* Ends with a null option. */
 extern const mock_setting mock_setting_list[];
 
+static inline const char *mock_setting_expects(const mock_setting *setting) {
+    return setting->expected ? setting->expected : "a boolean";
+}
+
+/* Reads the variables. Returns the first whose value is wrong, or null. */
+const mock_setting *mock_settings_read(mock_settings *settings);
+
 /* Fills in the defaults. Returns what is wrong with the options, or null. */
 const char *mock_options_complete(cushim_mock_options *options);
+
+/* What is wrong with a stand-in, or null. */
+const char *mock_kernel_problem(const cushim_mock_kernel *kernel);
 
 /* Opens a library of stand-ins, for good. Returns null, and points `error` at the cause, on failure. */
 const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error);

@@ -75,8 +75,10 @@ cushim_driver *cushim_mock_table(void) {
 }
 
 cushim_status cushim_mock_add_kernel(const cushim_mock_kernel *kernel) {
-    if (!kernel || !kernel->name || !kernel->run)
-        return REFUSE(CUSHIM_ERROR_INVALID_VALUE, "`kernel`, its `name` or its `run` is null");
+    const char *problem =
+        kernel && kernel->name ? mock_kernel_problem(kernel) : "`kernel` or its `name` is null";
+    if (problem)
+        return REFUSE(CUSHIM_ERROR_INVALID_VALUE, problem);
     if (!table)
         return REFUSE(CUSHIM_ERROR_NOT_INITIALIZED, NO_MOCK_TEXT);
     pthread_mutex_lock(&mock_lock);

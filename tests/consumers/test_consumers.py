@@ -182,12 +182,21 @@ class Installed(Consumer):
                     run(compiler, "-x", language, f"-std={standard}", *warnings, *flags, "-fsyntax-only", *files)
             self.assertEqual("cuda.h" in run("gcc", "-M", *flags, *files), package != "cushim")
 
+    def test_designators_are_quiet_in_cpp20(self):
+        file = self.folder / "options.cpp"
+        file.write_text("#include <cushim/pool.h>\ncushim_pool_options o = CUSHIM_POOL_OPTIONS(.limit_bytes = 1);\n")
+        for compiler in ("gcc", "clang"):
+            run(compiler, "-std=c++20", "-Wall", "-Wextra", "-Werror", *self.flags("cushim"), "-fsyntax-only", file)
+
     def test_the_libraries_need_little_and_export_only_their_own(self):
         needed = set(re.findall(r"NEEDED.*\[(\w+)", run("readelf", "-d", libdir() / "libcushim.so")))
         self.assertLessEqual(needed, {"libc", "libdl", "libpthread", "ld"})
         for name in ("libcushim.so", "libcushim-mock.so"):
             exported = re.findall(r" [^A] (\S+)", run("nm", "-D", "--defined-only", libdir() / name))
             self.assertEqual([symbol for symbol in exported if not re.fullmatch(r"cushim_\w+@@CUSHIM_.*", symbol)], [])
+        for name in ("libcushim.a", "libcushim-mock.a"):
+            defined = re.findall(r" [A-Z] (\S+)", run("nm", "-g", "--defined-only", libdir() / name))
+            self.assertEqual({symbol.partition("_")[0] for symbol in defined}, {"cushim"})
         self.assertEqual([path.parent for path in installed().rglob("libcuda.so.1")], [libdir() / "cushim/mock"])
 
 

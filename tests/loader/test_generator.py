@@ -53,6 +53,14 @@ class Generator(Case):
         self.assertIn("cuda.h", self.tool("find_headers.py", "/", "/", self.folder, status=1).stderr)
         self.assertIn("12000", self.tool("find_headers.py", "/", "/", self.headers("a", 11080), status=1).stderr)
 
+    def test_the_two_spellings_of_the_option_must_agree(self):
+        first, second = self.headers("a"), self.headers("b")
+        (self.folder / "meson-private").mkdir()
+        (self.folder / "meson-private/cmd_line.txt").write_text(f"[options]\ncuda_include = {first}\n")
+        for other in ("", first):
+            self.assertEqual(self.tool("find_headers.py", self.folder, "/", other).stdout.strip(), str(first))
+        self.assertIn("one of the two", self.tool("find_headers.py", self.folder, "/", second, status=1).stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -56,9 +56,21 @@ class Command(Case):
         for option, values in bad.items():
             for value in values:
                 self.assertIn(option, self.run_program(CUSHIM, "mock", option, value, "--", "true", status=2).stderr)
+                if value:
+                    variable = {"CUSHIM_MOCK_" + option[2:].upper().replace("-", "_"): value}
+                    self.assertIn(value, self.run_program(CUSHIM, "mock", "--", "true", status=2, **variable).stderr)
+        self.run_program(CUSHIM, "mock", "--seed", "1", "--", "true", CUSHIM_MOCK_SEED="overridden")
+        self.run_program(CUSHIM, "mock", BUILD / "examples/overlap", CUSHIM_MOCK_KERNELS="libexample-kernels.so")
+        for words in (["--report", "--check", "none"], ["--report", "-"]):
+            self.assertIn("path of a file", self.run_program(CUSHIM, "mock", *words, "--", "true", status=2).stderr)
         self.assertIn("--frob", self.run_program(CUSHIM, "mock", "--frob", "--", "true", status=2).stderr)
         self.assertIn("needs a value", self.run_program(CUSHIM, "mock", "--seed", "--", "true", status=2).stderr)
         self.assertIn("no program", self.run_program(CUSHIM, "mock", "--", status=2).stderr)
+
+    def test_help_is_found_among_the_options_but_not_the_programs(self):
+        for words in (["mock", "--devices", "2"], ["bench", "--json", "pool"], ["info", "--json"], ["mock"], []):
+            self.assertRegex(self.run_program(CUSHIM, *words, "--help").stdout, "^usage: cushim info")
+        self.assertEqual(self.run_program(CUSHIM, "mock", "echo", "a", "--help").stdout, "a --help\n")
 
     def test_passes_on_the_exit_status_and_reaches_children(self):
         self.run_program(CUSHIM, "mock", "--", "sh", "-c", "exit 7", status=7)

@@ -51,6 +51,11 @@ static void nothing_carries_over_to_the_next_mock(void **state) {
     assert_status(cuStreamQuery(old_stream), CUDA_ERROR_INVALID_HANDLE);
     assert_fails(cushim_mock_install(NULL), CUSHIM_ERROR_NOT_PERMITTED, "already");
     assert_ok(cushim_mock_remove());
+    cushim_mock_kernel kernels[] = {{.name = "add", .reserved_[3] = ""}, {0}};
+    assert_refused(cushim_mock_install(&(cushim_mock_options)CUSHIM_MOCK_OPTIONS(.kernels = kernels)),
+                   "reserved_");
+    assert_refused(cushim_mock_add_kernel(kernels), "reserved_");
+    assert_refused(cushim_mock_add_kernel(&(cushim_mock_kernel){.name = "add"}), "`run`");
     assert_refused(cushim_mock_install(&(cushim_mock_options)CUSHIM_MOCK_OPTIONS(.devices = 65)),
                    "`devices`");
     assert_null(cushim_mock_table());

@@ -7,13 +7,11 @@
 
 /* A wrong setting makes cuInit fail, which is louder than running with another than was meant. */
 static bool read_environment(mock_settings *settings) {
-    for (const mock_setting *setting = mock_setting_list; setting->option; setting++) {
-        const char *text = secure_getenv(setting->variable);
-        if (text && *text && !setting->parse(settings, text)) {
-            mock_say("%s is \"%s\"; expected %s", setting->variable, text,
-                     setting->expected ? setting->expected : "a boolean");
-            return false;
-        }
+    const mock_setting *wrong = mock_settings_read(settings);
+    if (wrong) {
+        mock_say("%s is \"%s\"; expected %s", wrong->variable, secure_getenv(wrong->variable),
+                 mock_setting_expects(wrong));
+        return false;
     }
     const char *error = NULL;
     if (settings->kernel_library)
