@@ -2,7 +2,7 @@
 #ifndef CUSHIM_SRC_MEMTABLE_HOLDS_H
 #define CUSHIM_SRC_MEMTABLE_HOLDS_H
 
-#include "state.h"
+#include "recency.h"
 
 /* Adds a hold that is not yet granted. `line` is null for the host. */
 cushim_status cushim_hold_claim(const table_call *call, table_entry *entry, cushim_access access,
@@ -26,7 +26,7 @@ static inline bool conflicts(const table_hold *hold, cushim_access access) {
     return (hold->access | access) & CUSHIM_ACCESS_WRITE;
 }
 
-static inline bool is_listed_when_idle(const table_entry *entry) {
+static inline bool is_evictable(const table_entry *entry) {
     return LIKELY(entry->device) && LIKELY(!entry->foreign);
 }
 
@@ -46,11 +46,8 @@ static inline void hold_add(table_entry *entry, cushim_access access, timeline *
     if (!line)
         return;
     line->holds++;
-    if (LIKELY(entry->stream_holds++ == 0)) {
+    if (LIKELY(entry->stream_holds++ == 0))
         table->held_bytes += charge_of(entry);
-        if (is_listed_when_idle(entry))
-            list_remove(&entry->link);
-    }
 }
 
 static inline cushim_ptr hold_grant(table_entry *entry, table_hold *hold) {
@@ -103,8 +100,8 @@ static inline void hold_drop(table_entry *entry, table_hold **link, mark end) {
         hold->line->holds--;
         if (LIKELY(--entry->stream_holds == 0)) {
             table->held_bytes -= charge_of(entry);
-            if (is_listed_when_idle(entry))
-                list_append(&table->idle, &entry->link);
+            if (is_evictable(entry))
+                recency_touch(entry);
         }
     }
     if (end && hold->access == CUSHIM_ACCESS_READ) {

@@ -48,7 +48,7 @@ void cushim_entry_retire(table_entry *entry, bool context_alive) {
     }
     table->stats.resident_bytes -= charge_of(entry);
     table->retired_bytes += charge_of(entry);
-    list_remove(&entry->link);
+    recency_forget(entry);
     list_append(&table->retired, &entry->link);
     if (context_alive)
         reap(table);
@@ -62,8 +62,7 @@ cushim_status cushim_entry_evict(const table_call *call, table_entry *entry) {
     TRY(cushim_entry_follow(call->name, entry, own_line(table, UPLOADS), CUSHIM_ACCESS_WRITE));
     log_memory(entry, dirty ? "wrote back and evicted" : "evicted");
     free_block(entry);
-    if (!entry->stream_holds)
-        list_remove(&entry->link);
+    recency_forget(entry);
     entry->device = 0;
     entry->current = false;
     entry->written = 0;
@@ -73,8 +72,8 @@ cushim_status cushim_entry_evict(const table_call *call, table_entry *entry) {
     return CUSHIM_OK;
 }
 
-static bool has_victim(const cushim_memtable *table) {
-    return list_first(&table->retired) || list_first(&table->idle);
+static bool has_victim(cushim_memtable *table) {
+    return list_first(&table->retired) || recency_oldest(table);
 }
 
 /* One step towards more room. */
@@ -86,17 +85,15 @@ static cushim_status evict_oldest(const table_call *call) {
         delete_retired(entry);
         return CUSHIM_OK;
     }
-    entry = list_first(&table->idle);
+    entry = recency_oldest(table);
     if (entry->busy) {
         cushim_table_sleep(table);
         return CUSHIM_OK;
     }
     cushim_status status = cushim_entry_evict(call, entry);
-    if (status != CUSHIM_OK) {
-        /* An array that cannot be written back must not stop all later evictions. */
-        list_remove(&entry->link);
-        list_append(&table->idle, &entry->link);
-    }
+    /* An array that cannot be written back must not stop all later evictions. */
+    if (status != CUSHIM_OK)
+        recency_touch(entry);
     return status;
 }
 

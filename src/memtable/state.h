@@ -32,7 +32,7 @@ typedef struct table_hold {
 } table_hold;
 
 struct cushim_memtable_entry {
-    list_link link; /* in `idle` or `retired`, if resident, not foreign, and on no stream held */
+    list_link link; /* in `by_age` or `retired`; in neither if `next` is null */
     cushim_memtable *table;
     cushim_ptr device; /* null if not resident */
     table_hold *holds;
@@ -94,8 +94,9 @@ struct cushim_memtable {
     int timeout_milliseconds; /* negative: no limit */
 
     table_entry *index;
-    list_link idle;    /* the least recently used first */
-    list_link retired; /* removed, but work may still use their memory */
+    list_link by_age;    /* see recency.h */
+    table_entry *latest; /* belongs at its end */
+    list_link retired;   /* removed, but work may still use their memory */
     size_t retired_bytes;
     size_t held_bytes;
 

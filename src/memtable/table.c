@@ -72,7 +72,7 @@ static cushim_memtable *new_table(const cushim_memtable_options *options) {
     pthread_cond_init(&table->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&table->sleep_mutex, NULL);
-    list_init(&table->idle);
+    list_init(&table->by_age);
     list_init(&table->retired);
     list_init(&table->holds);
     table->timeout_milliseconds =

@@ -92,7 +92,7 @@ static bool is_worth_helping(cushim_memtable *table, const table_entry *entry) {
 }
 
 void cushim_helper_start(table_helper *helper, const table_call *call) {
-    *helper = (table_helper){.call = call, .entry = list_first(&call->table->idle)};
+    *helper = (table_helper){.call = call, .entry = recency_oldest(call->table)};
     bool started = false;
     if (is_worth_helping(call->table, helper->entry)) {
         sigset_t all;

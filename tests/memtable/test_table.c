@@ -40,6 +40,40 @@ static void the_least_recently_used_goes_and_a_held_one_never(void **state) {
     close_world(&w);
 }
 
+static void random_holds_evict_in_the_order_of_their_releases(void **state) {
+    (void)state;
+    enum { ROOM = 4 };
+    world w = open_world(ROOM, PINNED);
+    int released_at[ARRAYS] = {0}; /* 0: not resident */
+    bool held[ARRAYS] = {false};
+    uint64_t seed = 1;
+    for (int now = 1; now < 2000; now++) {
+        int array = (int)random_below(&seed, ARRAYS);
+        int resident = 0, oldest = -1;
+        for (int i = 0; i < ARRAYS; i++) {
+            resident += released_at[i] != 0;
+            if (released_at[i] && !held[i] && (oldest < 0 || released_at[i] < released_at[oldest]))
+                oldest = i;
+        }
+        bool evicts = !released_at[array] && resident == ROOM;
+        if (evicts && oldest < 0)
+            continue;
+        if (!held[array]) {
+            uint64_t uploads = table_stats(w.table).uploads;
+            hold(&w, array, READ, NULL);
+            assert_int_equal(table_stats(w.table).uploads - uploads, !released_at[array]);
+        }
+        held[array] = random_below(&seed, 4) == 0;
+        if (!held[array])
+            assert_ok(cushim_memtable_release(w.entries[array], NULL));
+        released_at[array] = now;
+        if (evicts)
+            released_at[oldest] = 0;
+    }
+    assert_true(table_stats(w.table).evictions > 300);
+    close_world(&w);
+}
+
 static void a_write_after_eviction_and_upload_is_kept(void **state) {
     (void)state;
     for (memory_kind kind = 0; kind < KINDS; kind++) {
@@ -319,6 +353,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(it_copies_only_what_it_must),
         TEST(the_least_recently_used_goes_and_a_held_one_never),
+        TEST(random_holds_evict_in_the_order_of_their_releases),
         TEST(a_write_after_eviction_and_upload_is_kept),
         TEST(the_host_changes_an_array),
         TEST(removing_and_destroying_write_back_if_asked),
