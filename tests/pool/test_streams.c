@@ -269,6 +269,50 @@ static void waiting_to_give_memory_back_holds_no_lock(void **state) {
     assert_ok(cushim_pool_destroy(job.pool) | cushim_stream_destroy(stalled) | cushim_stream_destroy(other));
 }
 
+/* Relaxed, so that ThreadSanitizer sees no order in it. */
+static atomic_int stage;
+static void await_stage(int wanted) {
+    while (atomic_load_explicit(&stage, memory_order_relaxed) < wanted)
+        usleep(100);
+}
+
+static void *free_when_told(void *argument) {
+    const errand *job = argument;
+    await_stage(1);
+    cushim_status status = cushim_pool_free(job->pool, job->block, NULL);
+    atomic_store_explicit(&stage, 2, memory_order_relaxed);
+    IN_THREAD(status);
+    return NULL;
+}
+
+static __typeof__(cuStreamWaitEvent) *plain_wait;
+static CUresult wait_after_the_free(CUstream stream, CUevent event, unsigned flags) {
+    cushim_mock_table()->cuStreamWaitEvent = plain_wait;
+    atomic_store_explicit(&stage, 1, memory_order_relaxed);
+    await_stage(2);
+    return plain_wait(stream, event, flags);
+}
+
+static void a_block_changes_streams_while_its_neighbour_is_freed(void **state) {
+    (void)state;
+    USE_MOCK();
+    errand job = {.pool = NEW_POOL(.limit_bytes = MIB, .segment_bytes = MIB)};
+    cushim_stream streams[] = {new_stream(), new_stream(), new_stream()};
+    cushim_ptr block = take(job.pool, MIB / 2, NULL);
+    job.block = take(job.pool, MIB / 2, NULL);
+    assert_int_equal(job.block, block + MIB / 2);
+    void *gate = gate_close(streams[0]);
+    assert_ok(cushim_pool_free(job.pool, block, streams[0]));
+    pthread_t thread = start(free_when_told, &job);
+    plain_wait = cushim_mock_table()->cuStreamWaitEvent;
+    cushim_mock_table()->cuStreamWaitEvent = wait_after_the_free;
+    assert_int_equal(take(job.pool, MIB / 2, streams[1]), block);
+    finish(thread);
+    assert_int_equal(take(job.pool, MIB / 2, NULL), job.block);
+    gate_open(gate);
+    destroy_all(job.pool, streams);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_block_keeps_its_first_streams_event_on_the_way_to_a_third),
@@ -282,6 +326,7 @@ int main(void) {
         TEST(blocks_that_flow_one_way_leave_no_bookkeeping_behind),
         TEST(the_per_thread_stream_is_another_on_each_thread),
         TEST(waiting_to_give_memory_back_holds_no_lock),
+        TEST(a_block_changes_streams_while_its_neighbour_is_freed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
