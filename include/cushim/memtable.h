@@ -14,8 +14,8 @@
  * another thread's hold waits for its release, for at most `timeout_milliseconds`, and then fails with
  * CUSHIM_ERROR_TIMEOUT. Where the wait could never end, as for the caller's own hold, it fails at once with
  * CUSHIM_ERROR_NOT_PERMITTED. A hold belongs to the thread that acquired it, whoever is to release it: an
- * acquire does not wait for a hold that its own thread made and handed to a worker. An acquire may pause to
- * let a call go first that has waited for long.
+ * acquire does not wait for a hold that its own thread made and handed to a worker. An acquire may pause
+ * for up to a second, to let a call go first that has waited for long.
  *
  * If a write-back fails, the call that needed it fails, and the array stays resident and dirty.
  *

@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-enum { MILLISECOND = 1000000, FAVOUR_AFTER = 10 * MILLISECOND };
+enum { MILLISECOND = 1000000, FAVOUR_AFTER = 10 * MILLISECOND, FAVOUR_LIMIT = 1000 * MILLISECOND };
 
 void cushim_table_wake_sleepers(cushim_memtable *table) {
     /* A woken thread counts as free to go on, until it finds otherwise and signs in again. */
@@ -40,7 +40,8 @@ static void seek_favour(const table_call *call, const table_entry *entry) {
     uint64_t now = cushim_system_nanoseconds();
     uint64_t waited = now - call->waiting_since;
     if (waited >= FAVOUR_AFTER && now >= call->table->favour.until)
-        call->table->favour = (table_favour){call, entry, now + waited};
+        call->table->favour =
+            (table_favour){call, entry, now + (waited < FAVOUR_LIMIT ? waited : FAVOUR_LIMIT)};
 }
 
 bool cushim_table_give_way(const table_call *call, const table_entry *entry) {
