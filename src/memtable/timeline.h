@@ -82,9 +82,10 @@ static inline cushim_status timeline_record(const char *call, timeline *line, ma
 
 /* Whether the timeline's stream is known to need no wait for a point. */
 static inline bool is_past(const timelines *set, const timeline *line, mark point) {
+    if (index_of(point) == line->index || !point)
+        return true;
     mark followed = line->followed[index_of(point) % FOLLOWED];
-    return LIKELY((index_of(point) == line->index) | !point |
-                  ((index_of(followed) == index_of(point)) & (followed >= point))) ||
+    return (LIKELY(index_of(followed) == index_of(point)) && LIKELY(followed >= point)) ||
            is_reached(set, point);
 }
 
