@@ -75,11 +75,14 @@ static inline void store_pointer(void **out, void *value) {
 #define REQUIRE_FLAGS(flags, known) REQUIRE_FLAGS_AS(__func__, flags, known)
 
 /* A null handle gets the code that the driver gives it. */
-#define REQUIRE_HANDLE(handle)                                                                               \
+#define REQUIRE_HANDLE_AS(call, handle)                                                                      \
     do {                                                                                                     \
-        if (UNLIKELY(!(handle)))                                                                             \
-            return FAIL(CUSHIM_ERROR_INVALID_HANDLE, "`%s` is null", #handle);                               \
+        if (UNLIKELY(!(handle))) {                                                                           \
+            cushim_fail(CUSHIM_ERROR_INVALID_HANDLE, call, "`%s` is null", #handle);                         \
+            return CUSHIM_ERROR_INVALID_HANDLE;                                                              \
+        }                                                                                                    \
     } while (0)
+#define REQUIRE_HANDLE(handle) REQUIRE_HANDLE_AS(__func__, handle)
 
 /* Refuses a null output, and zeroes any other. */
 #define CLEAR_OUTPUT(out)                                                                                    \

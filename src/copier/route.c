@@ -113,16 +113,9 @@ static cushim_status run(cushim_copier *copier, const transfer *copy) {
     return status;
 }
 
-static cushim_status check_copier(const char *call, const cushim_copier *copier) {
-    if (copier)
-        return CUSHIM_OK;
-    cushim_fail(CUSHIM_ERROR_INVALID_HANDLE, call, "`copier` is null");
-    return CUSHIM_ERROR_INVALID_HANDLE;
-}
-
 static cushim_status run_line(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
                               size_t bytes) {
-    TRY(check_copier(copy->call, copier));
+    REQUIRE_HANDLE_AS(copy->call, copier);
     if (bytes == 0)
         return CUSHIM_OK;
     REQUIRE_AS(copy->call, dst, "`dst` is null");
@@ -137,7 +130,7 @@ static cushim_status run_line(cushim_copier *copier, transfer *copy, cushim_ptr 
 
 static cushim_status run_rectangle(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
                                    const cushim_rect *shape) {
-    TRY(check_copier(copy->call, copier));
+    REQUIRE_HANDLE_AS(copy->call, copier);
     checked_rect rect;
     TRY(cushim_rect_check(copy->call, &rect, dst, &src, shape));
     if (rect.height <= 1 || (rect.dst.pitch == rect.width_bytes && rect.src.pitch == rect.width_bytes))

@@ -14,8 +14,7 @@ enum {
 };
 
 static cushim_status check_role(const char *call, const cushim_channel *channel, cushim_channel_role role) {
-    if (!channel)
-        return cushim_fail(CUSHIM_ERROR_INVALID_HANDLE, call, "`channel` is null");
+    REQUIRE_HANDLE_AS(call, channel);
     REQUIRE_AS(call, channel->role == role, "this end of the channel is the %s",
                role == CUSHIM_CHANNEL_PRODUCER ? "consumer, which receives and releases"
                                                : "producer, which acquires and sends");

@@ -91,7 +91,7 @@ static bool is_movable(const table_set *set, const table_entry *entry) {
     for (const table_hold *hold = entry->holds; hold; hold = hold->next)
         if (hold->line && (hold->granted || hold->thread != set->call.thread))
             return false;
-    return entry->device && !entry->foreign;
+    return is_evictable(entry);
 }
 
 /* The set's own arrays may be what splits the free memory. Evicts them, and has the pool make one hole for

@@ -11,7 +11,7 @@ static void log_memory(const table_entry *entry, const char *what) {
 }
 
 void cushim_entry_delete(table_entry *entry) {
-    if (entry->device && !entry->foreign)
+    if (is_evictable(entry))
         log_memory(entry, "freed");
     entry_forget_reads(entry);
     free(entry);
@@ -42,7 +42,7 @@ static void reap(cushim_memtable *table) {
 /* Freeing the block at once would make every later upload wait for the work on it. */
 void cushim_entry_retire(table_entry *entry, bool context_alive) {
     cushim_memtable *table = entry->table;
-    if (!entry->device || entry->foreign) {
+    if (!is_evictable(entry)) {
         cushim_entry_delete(entry);
         return;
     }

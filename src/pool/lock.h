@@ -4,6 +4,8 @@
 #ifndef CUSHIM_SRC_POOL_LOCK_H
 #define CUSHIM_SRC_POOL_LOCK_H
 
+#include "error.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -12,7 +14,7 @@ typedef atomic_bool short_lock;
 void cushim_lock_contend(short_lock *lock);
 
 static inline void lock_take(short_lock *lock) {
-    if (__builtin_expect(atomic_exchange_explicit(lock, true, memory_order_acquire), 0))
+    if (UNLIKELY(atomic_exchange_explicit(lock, true, memory_order_acquire)))
         cushim_lock_contend(lock);
 }
 

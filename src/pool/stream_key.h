@@ -2,6 +2,8 @@
 #ifndef CUSHIM_SRC_POOL_STREAM_KEY_H
 #define CUSHIM_SRC_POOL_STREAM_KEY_H
 
+#include "error.h"
+
 #include <cushim/stream.h>
 
 /* A created stream's handle, which is even; 1 for the legacy stream; above that an odd number for each
@@ -12,13 +14,13 @@ typedef uint64_t stream_key;
 stream_key cushim_thread_key(void);
 
 static inline stream_key key_of(cushim_stream stream) {
-    if (__builtin_expect((uintptr_t)stream > (uintptr_t)CUSHIM_STREAM_PER_THREAD, 1))
+    if (LIKELY((uintptr_t)stream > (uintptr_t)CUSHIM_STREAM_PER_THREAD))
         return (uintptr_t)stream;
     return stream == CUSHIM_STREAM_PER_THREAD ? cushim_thread_key() : 1;
 }
 
 static inline bool is_created(stream_key key) {
-    return __builtin_expect(key % 2 == 0, 1);
+    return LIKELY(key % 2 == 0);
 }
 
 /* Where this thread records an event that is to follow the stream's work. Another thread's stream has no
