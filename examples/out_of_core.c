@@ -14,7 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define MIB 1048576.0
 #define USAGE "usage: out_of_core [--data SIZE] [--budget SIZE]   (sizes such as 4096, 64M or 1.5GiB)\n"
 enum { PASSES = 3, LARGEST_TILE = 64 << 20, GRAIN = 256 };
 
@@ -137,6 +136,30 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static void print_size(const char *before, uint64_t bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+        size /= 1024;
+    printf("%s%.*f %s", before, unit ? 1 : 0, size, units[unit]);
+}
+
+static void print_stats(const struct job *job, const cushim_memtable_stats *stats, double seconds) {
+    print_size("data:        ", job->bytes);
+    printf(" in %zu tiles, %d passes in %.2f s\n", job->tiles, PASSES, seconds);
+    print_size("budget:      ", stats->budget_bytes);
+    print_size(", of which ", stats->peak_bytes);
+    printf(" were used\n");
+    printf("acquires:    %" PRIu64 " hits, %" PRIu64 " misses, %" PRIu64 " evictions\n", stats->hits,
+           stats->misses, stats->evictions);
+    printf("uploads:     %" PRIu64, stats->uploads);
+    print_size(", ", stats->uploaded_bytes);
+    printf("\nwrite-backs: %" PRIu64, stats->write_backs);
+    print_size(", ", stats->written_back_bytes);
+    printf("\n");
+}
+
 static int fail(const char *why) {
     fprintf(stderr, "out_of_core: %s\n", why);
     return EXIT_FAILURE;
@@ -157,14 +180,7 @@ static int run(struct job *job) {
     cushim_memtable_stats stats = CUSHIM_MEMTABLE_STATS();
     if (!update(job) || cushim_memtable_get_stats(job->table, &stats) != CUSHIM_OK)
         return fail(cushim_last_error());
-    printf("data:        %.1f MiB in %zu tiles, %d passes in %.2f s\n", (double)job->bytes / MIB, job->tiles,
-           PASSES, now() - start);
-    printf("budget:      %.1f MiB, of which %.1f were used\n", (double)stats.budget_bytes / MIB,
-           (double)stats.peak_bytes / MIB);
-    printf("acquires:    %" PRIu64 " hits, %" PRIu64 " misses, %" PRIu64 " evictions\n", stats.hits,
-           stats.misses, stats.evictions);
-    printf("uploads:     %" PRIu64 ", %.1f MiB\n", stats.uploads, (double)stats.uploaded_bytes / MIB);
-    printf("write-backs: %" PRIu64 ", %.1f MiB\n", stats.write_backs, (double)stats.written_back_bytes / MIB);
+    print_stats(job, &stats, now() - start);
     size_t wrong = count_wrong(job);
     printf("verified:    %zu bytes, %zu wrong\n", job->bytes, wrong);
     if (fflush(stdout) != 0)

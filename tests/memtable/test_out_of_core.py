@@ -28,6 +28,12 @@ class OutOfCore(Case):
                 output = self.example("--data", data, f"--budget={budget}", mock=["--schedule", schedule]).stdout
                 self.assertIn(f" {size} bytes, 0 wrong", output)
 
+    def test_prints_each_size_in_a_unit_that_fits(self):
+        output = self.example("--data", "768", "--budget", "512").stdout
+        self.assertIn("data:        768 B in 3 tiles", output)
+        self.assertIn("budget:      512 B, of which 512 B were used\n", output)
+        self.assertIn("uploads:     9, 2.2 KiB\nwrite-backs: 9, 2.2 KiB\n", output)
+
     def test_a_budget_beyond_the_device_only_evicts_more(self):
         self.assertIn(" 0 wrong", self.example("--data", "1M", "--budget", "1G", mock=["--memory", "256K"]).stdout)
 
