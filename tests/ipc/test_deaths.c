@@ -114,10 +114,10 @@ static void fault_while_filling(int socket, long role) {
     assert_ok(cushim_module_load(&module, test_ptx));
     assert_ok(cushim_module_get_function(module, &fault, "fault"));
     assert_ok(end_take(&self, &frame, PATIENCE));
-    uint32_t *gate = gate_close(self.stream);
+    void *gate = gate_close(self.stream);
     assert_ok(cuLaunchKernel(fault, 1, 1, 1, 1, 1, 1, 0, self.stream, (void *[]){&(cushim_ptr){8}}, NULL));
     assert_ok(end_give(&self, &frame));
-    __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+    gate_lift(gate);
     assert_status(cushim_stream_synchronize(self.stream), CUSHIM_ERROR_ILLEGAL_ADDRESS);
     signal_other();
     await_other();

@@ -51,7 +51,7 @@ static void a_write_back_that_dies_in_the_queue_is_reported(void **state) {
         cushim_function fault;
         assert_ok(cushim_module_get_function(w.module, &fault, "fault"));
         increment(&w, 0, w.streams[0]);
-        uint32_t *gate = gate_close(w.streams[0]);
+        void *gate = gate_close(w.streams[0]);
         hold(&w, 0, BOTH, w.streams[0]);
         cushim_launch_options launch = CUSHIM_LAUNCH_OPTIONS(.grid = {.x = 1}, .block = {.x = 1},
                                                              .arguments = (void *[]){&(cushim_ptr){8}});
@@ -61,7 +61,7 @@ static void a_write_back_that_dies_in_the_queue_is_reported(void **state) {
         /* An upload behind the write-back must not hide it. */
         if (round % 2)
             touch(&w, 0, READ, w.streams[1]);
-        __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+        gate_lift(gate);
         if (round >= 2)
             assert_status(cushim_memtable_remove(w.entries[0], true), CUSHIM_ERROR_ILLEGAL_ADDRESS);
         assert_fails(cushim_memtable_destroy(w.table, true), CUSHIM_ERROR_ILLEGAL_ADDRESS,

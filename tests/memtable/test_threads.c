@@ -290,7 +290,7 @@ static void no_room_is_made_while_memory_goes_back(void **state) {
     pthread_t taker = start(write_array, &job);
     usleep(20000);
     size_t resident = table_stats(w.table).resident_bytes;
-    __atomic_store_n((uint32_t *)gate, 1, __ATOMIC_RELEASE);
+    gate_lift(gate);
     finish(reclaimer);
     finish(taker);
     gate_open(gate);

@@ -101,7 +101,7 @@ static void a_third_stream_waits_for_the_owner_too(void **state) {
     assert_ok(cushim_pool_free(pool, block, streams[1]));
     assert_int_equal(take(pool, MIB, streams[2]), block);
     fill(block, 3, streams[2]);
-    __atomic_store_n((uint32_t *)gates[1], 1, __ATOMIC_RELEASE);
+    gate_lift(gates[1]);
     assert_ok(cushim_stream_synchronize(streams[1]));
     assert_false(is_idle(streams[2]));
     gate_open(gates[0]);
@@ -261,7 +261,7 @@ static void waiting_to_give_memory_back_holds_no_lock(void **state) {
     usleep(20000);
     assert_ok(cushim_pool_declare_use(job.pool, small, stalled));
     assert_int_equal(pool_stats(job.pool).driver_frees, 0);
-    __atomic_store_n((uint32_t *)gate, 1, __ATOMIC_RELEASE);
+    gate_lift(gate);
     finish(trimmer);
     finish(taker);
     gate_open(gate);

@@ -69,8 +69,12 @@ void *gate_close(cushim_stream stream) {
     return word;
 }
 
-void gate_open(void *gate) {
+void gate_lift(void *gate) {
     __atomic_store_n((uint32_t *)gate, 1, __ATOMIC_RELEASE);
+}
+
+void gate_open(void *gate) {
+    gate_lift(gate);
     assert_ok(cushim_context_synchronize());
     assert_ok(cushim_host_free(gate));
 }

@@ -30,6 +30,8 @@ void expect_findings(cushim_mock_finding_kind kind);
 /* Holds a stream until the gate is opened. Opening waits for the whole context, and frees the gate. */
 void *gate_close(cushim_stream stream);
 void gate_open(void *gate);
+/* Only lets the stream go on: neither waits nor frees. */
+void gate_lift(void *gate);
 
 /* For a copy that a test expects to work. */
 uint32_t word_at(cushim_ptr ptr);
