@@ -8,10 +8,13 @@
 
 #include <stdlib.h>
 
+static cushim_status name_piece(cushim_status status, size_t index) {
+    return status == CUSHIM_OK ? status : cushim_add_detail(status, "this is piece %zu", index);
+}
+
 static cushim_status copy_piece(cushim_copier *copier, const copy_batch *batch, size_t index) {
     transfer piece = batch_piece(batch, index);
-    cushim_status status = cushim_route_transfer(copier, &piece);
-    return status == CUSHIM_OK ? status : cushim_add_detail(status, "this is piece %zu", index);
+    return name_piece(cushim_route_transfer(copier, &piece), index);
 }
 
 /* Pieces of one kind for one call of cuMemcpyBatchAsync(). */
@@ -46,11 +49,11 @@ static cushim_status submit_group(cushim_copier *copier, const copy_batch *batch
     return CUSHIM_OK;
 }
 
-/* A large piece of ordinary memory is better staged. One that goes to managed memory would be read after
- * cuMemcpyBatchAsync() has returned, whatever order it is asked for. */
-static bool suits_group(const cushim_copier *copier, const copy_batch *batch, size_t index) {
+/* cuMemcpyBatchAsync() gains only on small pieces of ordinary memory. One that goes to managed memory would
+ * be read after the call has returned, whatever order it is asked for. */
+static bool suits_group(const copy_batch *batch, size_t index) {
     return batch->kinds[index] & PIECE_PINNED ||
-           (batch->kinds[index] & PIECE_PACKABLE && batch->bytes[index] < copier->min_staged_bytes);
+           (batch->kinds[index] & PIECE_PACKABLE && batch->bytes[index] <= GROUPED_ORDINARY_BYTES);
 }
 
 /* Gives the driver the pieces of one kind, many in a call, and marks them as done. */
@@ -58,7 +61,7 @@ static cushim_status copy_in_groups(cushim_copier *copier, const copy_batch *bat
     piece_group group;
     group.count = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        if (!(batch->kinds[i] & kind) || !suits_group(copier, batch, i))
+        if (!(batch->kinds[i] & kind) || !suits_group(batch, i))
             continue;
         batch->kinds[i] = 0;
         group.index[group.count] = i;
@@ -88,28 +91,53 @@ static cushim_status copy_by_driver(cushim_copier *copier, const copy_batch *bat
     return CUSHIM_OK;
 }
 
-/* Packing waits for the stream, which an _async call with only pinned or managed memory must not do. */
-static bool is_worth_packing(const cushim_copier *copier, const copy_batch *batch) {
-    const transfer *common = &batch->common;
-    size_t enough = common->upload ? MIN_PACKED_UPLOADS : MIN_PACKED_DOWNLOADS;
-    return batch->packable_count >= enough && (common->blocking || batch->has_ordinary) &&
-           kernel_is_ready(&copier->kernel) && cushim_inspect_stream(common->stream, &copier->owner);
+static bool repays_a_launch(const transfer *common, size_t count, size_t bytes) {
+    if (common->upload)
+        return count >= MIN_PACKED_UPLOADS || (count > 1 && bytes >= MIN_PACKED_UPLOAD_BYTES);
+    return count >= MIN_PACKED_DOWNLOADS || (count > 1 && bytes >= MIN_PACKED_DOWNLOAD_BYTES);
 }
 
-static cushim_status copy_checked_batch(cushim_copier *copier, const copy_batch *batch) {
-    const transfer *common = &batch->common;
+/* Judges by the sizes alone, before the pieces are checked. */
+static bool may_be_packed(const cushim_copier *copier, const copy_batch *batch) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < MIN(batch->count, (size_t)MIN_PACKED_UPLOADS); i++)
+        bytes += MIN(batch->bytes[i], (size_t)UNPACKED_BYTES);
+    return repays_a_launch(&batch->common, batch->count, bytes) && kernel_is_ready(&copier->kernel) &&
+           cushim_inspect_stream(batch->common.stream, &copier->owner);
+}
+
+/* Packing waits for the stream, which an _async call with only pinned or managed memory must not do. */
+static bool is_worth_packing(const copy_batch *batch) {
+    return repays_a_launch(&batch->common, batch->packable_count, batch->packable_bytes) &&
+           (batch->common.blocking || batch->has_ordinary);
+}
+
+/* Checks the pieces, and packs them if that pays. Marks the packed ones as done, unless that is all of them.
+ */
+static cushim_status check_and_pack(cushim_copier *copier, copy_batch *batch, bool *is_done) {
+    bool for_packing = may_be_packed(copier, batch);
     bool packed = false;
-    if (is_worth_packing(copier, batch)) {
+    TRY(cushim_batch_check(copier, batch, for_packing));
+    if (for_packing && is_worth_packing(batch)) {
         driver_result last = cushim_batch_pack(copier, batch, &packed);
-        TRY(checked(common->call, last.slot, last.result));
+        TRY(checked(batch->common.call, last.slot, last.result));
     }
-    if (packed && batch->packable_count == batch->piece_count)
-        return common->blocking && common->upload ? finish_blocking_call(common->call, CUSHIM_OK) : CUSHIM_OK;
-    for (size_t i = 0; i < batch->count && packed; i++)
+    /* The driver must be told which sources are registered, or it would read them out of stream order. */
+    if (!packed)
+        return for_packing && batch->has_ordinary ? cushim_batch_check(copier, batch, false) : CUSHIM_OK;
+    *is_done = batch->packable_count == batch->piece_count;
+    for (size_t i = 0; i < batch->count && !*is_done; i++)
         if (batch->kinds[i] & PIECE_PACKABLE)
             batch->kinds[i] = 0;
-    cushim_status status = copy_by_driver(copier, batch);
-    if (!common->blocking)
+    return CUSHIM_OK;
+}
+
+static cushim_status copy_many(cushim_copier *copier, copy_batch *batch) {
+    const transfer *common = &batch->common;
+    bool is_done = false;
+    TRY(check_and_pack(copier, batch, &is_done));
+    cushim_status status = is_done ? CUSHIM_OK : copy_by_driver(copier, batch);
+    if (!common->blocking || (is_done && !common->upload))
         return status;
     /* Even after a failure, a blocking call must leave no piece in use. */
     if (status != CUSHIM_OK)
@@ -117,23 +145,30 @@ static cushim_status copy_checked_batch(cushim_copier *copier, const copy_batch 
     return finish_blocking_call(common->call, status);
 }
 
-static cushim_status copy_many(cushim_copier *copier, copy_batch *batch) {
-    batch->kinds = malloc(batch->count);
+static cushim_status run_many(cushim_copier *copier, copy_batch *batch) {
+    enum { KINDS_ON_STACK = 256 };
+    unsigned char few[KINDS_ON_STACK];
+    batch->kinds = batch->count <= KINDS_ON_STACK ? few : malloc(batch->count);
     if (!batch->kinds)
         return out_of_host_memory(batch->common.call);
-    cushim_status status = cushim_batch_check(copier, batch);
+    owner_scope scope;
+    cushim_status status = cushim_owner_enter(batch->common.call, &copier->owner, &scope);
     if (status == CUSHIM_OK)
-        status = copy_checked_batch(copier, batch);
-    free(batch->kinds);
+        status = copy_many(copier, batch);
+    owner_leave(scope);
+    if (batch->kinds != few)
+        free(batch->kinds);
+    batch->kinds = NULL;
     return status;
 }
 
 /* A single copy is refused before a byte moves anyway, so it needs no check beforehand. */
-static cushim_status copy_only_piece(cushim_copier *copier, const copy_batch *batch) {
-    const transfer *common = &batch->common;
+static cushim_status run_only_piece(cushim_copier *copier, const copy_batch *batch) {
+    if (batch->bytes[0] == 0)
+        return CUSHIM_OK;
     TRY(cushim_batch_check_numbers(batch, 0));
-    TRY(copy_piece(copier, batch, 0));
-    return common->blocking && common->upload ? finish_blocking_call(common->call, CUSHIM_OK) : CUSHIM_OK;
+    transfer piece = batch_piece(batch, 0);
+    return name_piece(cushim_run_transfer(copier, &piece), 0);
 }
 
 static cushim_status run_batch(cushim_copier *copier, copy_batch batch) {
@@ -147,14 +182,7 @@ static cushim_status run_batch(cushim_copier *copier, copy_batch batch) {
     REQUIRE_AS(call, batch.bytes, "`bytes` is null");
     REQUIRE_AS(call, batch.count <= PTRDIFF_MAX / sizeof *batch.device,
                "`count` (%zu) is more than an array can hold", batch.count);
-    if (batch.count == 1 && batch.bytes[0] == 0)
-        return CUSHIM_OK;
-    owner_scope scope;
-    cushim_status status = cushim_owner_enter(call, &copier->owner, &scope);
-    if (status == CUSHIM_OK)
-        status = batch.count == 1 ? copy_only_piece(copier, &batch) : copy_many(copier, &batch);
-    owner_leave(scope);
-    return status;
+    return batch.count == 1 ? run_only_piece(copier, &batch) : run_many(copier, &batch);
 }
 
 #define UPLOAD_BATCH(how)                                                                                    \

@@ -1,12 +1,14 @@
 #include "batch_check.h"
 
 #include "inspect.h"
+#include "os/platform.h"
 
-enum { REMEMBERED_RANGES = 8, REMEMBERED_PAGES = 1024, SPAN_COUNT = 8 };
+enum { REMEMBERED_RANGES = 8, REMEMBERED_GRANULES = 256, SPAN_COUNT = 8 };
 
-/* No system's pages are smaller, so ordinary memory never shares one of these with an allocation of the
- * driver. It may share one with registered memory, which the CPU can copy just as well. */
-enum { SMALLEST_PAGE_SHIFT = 12 };
+/* The driver's allocations lie in address ranges that it has reserved, and those are made of whole granules:
+ * 2 MiB, or on Windows at least the system's 64 KiB. So a granule with any ordinary memory has no allocation
+ * of the driver. It may have registered memory, which the CPU can copy just as well. */
+enum { GRANULE_SHIFT = BY_SYSTEM(21, 16) };
 
 /* Pieces of ordinary memory within the same 256 MiB are checked for being mapped by one system call. */
 enum { SPAN_SHIFT = 28 };
@@ -34,8 +36,7 @@ typedef struct {
     size_t index; /* of the piece that is being checked */
     range_cache on_device;
     range_cache on_host;
-    uintptr_t *ordinary_pages; /* a hash table, in which each is a page's number plus one */
-    size_t page_mask;
+    uintptr_t *ordinary_granules; /* a hash table of their keys, or null if every piece is asked about */
     host_span spans[SPAN_COUNT];
     size_t spans_added;
     bool has_hole; /* some span is not all mapped, though each of its pieces may be */
@@ -150,8 +151,12 @@ static cushim_status judge_side(const batch_checker *checker, placement side, bo
 
 /* Ordinary memory */
 
-static uintptr_t page_key(uintptr_t host) {
-    return (host >> SMALLEST_PAGE_SHIFT) + 1;
+static uintptr_t granule_key(uintptr_t host) {
+    return (host >> GRANULE_SHIFT) + 1;
+}
+
+static bool is_in_ordinary_granule(const uintptr_t *granules, uintptr_t host) {
+    return granules && granules[granule_key(host) % REMEMBERED_GRANULES] == granule_key(host);
 }
 
 static void check_span(batch_checker *checker, const host_span *span) {
@@ -197,16 +202,16 @@ static cushim_status check_mapped(batch_checker *checker) {
 
 static cushim_status check_host_side(batch_checker *checker, unsigned *kind) {
     const void *host = checker->batch->host[checker->index];
-    uintptr_t page = page_key((uintptr_t)host);
-    uintptr_t *remembered = &checker->ordinary_pages[page & checker->page_mask];
+    uintptr_t *granules = checker->ordinary_granules;
     *kind = PIECE_ORDINARY;
-    if (*remembered == page)
+    if (is_in_ordinary_granule(granules, (uintptr_t)host))
         return CUSHIM_OK;
     placement side = {0};
     if (remembered_range(&checker->on_host, (uintptr_t)host) || !cushim_inspect_is_ordinary(host))
         TRY(place_side(checker, &side, true));
     if (!side.known) {
-        *remembered = page;
+        if (granules)
+            granules[granule_key((uintptr_t)host) % REMEMBERED_GRANULES] = granule_key((uintptr_t)host);
         return CUSHIM_OK;
     }
     transfer piece = batch_piece(checker->batch, checker->index);
@@ -216,14 +221,13 @@ static cushim_status check_host_side(batch_checker *checker, unsigned *kind) {
     return judge_side(checker, side, true);
 }
 
-/* Most pieces are like the one before: packable, in the same range on the device, and on a page and in a span
+/* Most pieces are like the one before: packable, in the same range on the device, and in a granule and a span
  * of ordinary memory that are known. This checks a run of those after the current piece, and ends on the
  * last. */
 static void check_like_pieces(batch_checker *checker, const known_range *range, host_span *span) {
     copy_batch *batch = checker->batch;
     const copy_batch given = *batch;
-    const uintptr_t *pages = checker->ordinary_pages;
-    size_t page_mask = checker->page_mask;
+    const uintptr_t *granules = checker->ordinary_granules;
     cushim_ptr range_start = range->start;
     size_t range_bytes = range->bytes;
     host_span widened = *span;
@@ -234,7 +238,7 @@ static void check_like_pieces(batch_checker *checker, const known_range *range, 
         cushim_ptr offset = given.device[index] - range_start;
         uintptr_t host = (uintptr_t)given.host[index];
         if (bytes == 0 || bytes >= UNPACKED_BYTES || offset >= range_bytes || bytes > range_bytes - offset ||
-            pages[page_key(host) & page_mask] != page_key(host) || !belongs_to_span(&widened, host))
+            !is_in_ordinary_granule(granules, host) || !belongs_to_span(&widened, host))
             break;
         widen_span(&widened, host, bytes);
         given.kinds[index] = PIECE_ORDINARY | PIECE_PACKABLE;
@@ -281,14 +285,13 @@ static cushim_status check_piece(batch_checker *checker) {
     return CUSHIM_OK;
 }
 
-cushim_status cushim_batch_check(const cushim_copier *copier, copy_batch *batch) {
-    uintptr_t pages[REMEMBERED_PAGES];
-    size_t page_count = 1;
-    while (page_count < MIN(batch->count, REMEMBERED_PAGES))
-        page_count *= 2;
-    memset(pages, 0, page_count * sizeof *pages);
-    batch_checker checker = {
-        .copier = copier, .batch = batch, .ordinary_pages = pages, .page_mask = page_count - 1};
+cushim_status cushim_batch_check(const cushim_copier *copier, copy_batch *batch, bool for_packing) {
+    uintptr_t granules[REMEMBERED_GRANULES];
+    batch_checker checker = {.copier = copier, .batch = batch};
+    if (for_packing)
+        checker.ordinary_granules = memset(granules, 0, sizeof granules);
+    batch->has_ordinary = false;
+    batch->piece_count = batch->packable_count = batch->packable_bytes = 0;
     cushim_status status = CUSHIM_OK;
     while (checker.index < batch->count && (status = check_piece(&checker)) == CUSHIM_OK)
         checker.index++;

@@ -9,7 +9,7 @@
 cushim_status cushim_batch_check_numbers(const copy_batch *batch, size_t index);
 
 /* Refuses the first piece that is not wholly within its allocations. `kinds` must have room for every piece.
- */
-cushim_status cushim_batch_check(const cushim_copier *copier, copy_batch *batch);
+ * With `for_packing` it asks the driver far less, but may take registered memory for ordinary. */
+cushim_status cushim_batch_check(const cushim_copier *copier, copy_batch *batch, bool for_packing);
 
 #endif

@@ -32,6 +32,7 @@ static void start_staging(cushim_copier *copier, const cushim_copier_options *op
     if (!cushim_staging_open(&copier->staging, options->staging_bytes, options->chunk_bytes))
         return;
     copier->streamer = cushim_host_streamer();
+    copier->demoter = cushim_host_demoter();
     cushim_workers_start(&copier->workers, options->threads, cushim_pipeline_work, copier);
     if (!copier->workers.count) {
         cushim_staging_close(&copier->staging);

@@ -4,25 +4,28 @@
 #include "kernel_ptx.h"
 #include "os/clock.h"
 #include "os/thread.h"
+#include "tuning.h"
 
 _Static_assert(sizeof(batch_segment) == 24 && offsetof(batch_segment, offset) == 8, "the PTX reads these");
 
+enum { WARP_SHIFT = 5, BLOCK_SHIFT = 8, BLOCK_THREADS = 1 << BLOCK_SHIFT };
+
 /* Gives a run of the mean length a thread for each vector, and keeps any run to a few vectors for each
- * thread. */
+ * thread. Every warp reads its run's entry of the table, so a run gets several only in a small launch. */
 static unsigned group_shift(const kernel_work *work) {
-    enum { WARP_SHIFT = 5, VECTORS_PER_THREAD = 8 };
+    enum { VECTORS_PER_THREAD = 8 };
     size_t bytes = MAX(work->bytes / work->count, work->longest / VECTORS_PER_THREAD);
     /* Rows that are not aligned are moved in smaller units. */
     uint64_t misalignment = work->table ? 0 : work->first_row | work->pitch | work->longest;
     size_t unit = misalignment % VECTOR_BYTES == 0 ? VECTOR_BYTES : misalignment % 4 == 0 ? 4 : 1;
     unsigned shift = 0;
-    while (shift < WARP_SHIFT && unit << shift < bytes)
+    while (shift < BLOCK_SHIFT && unit << shift < bytes &&
+           (shift < WARP_SHIFT || work->count << shift < THREADS_TO_FILL_LINK))
         shift++;
     return shift;
 }
 
 driver_result cushim_kernel_launch(const copy_kernel *kernel, const kernel_work *work, CUstream stream) {
-    enum { BLOCK_THREADS = 128 };
     kernel_work given = *work;
     unsigned width = (unsigned)work->longest;
     unsigned count = (unsigned)work->count;

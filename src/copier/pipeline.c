@@ -40,6 +40,14 @@ size_t cushim_pipeline_chunk_bytes(const cushim_copier *copier, size_t bytes) {
     return MIN(MAX(chunk_bytes, MIN_CHUNK_BYTES), copier->staging.slot_bytes);
 }
 
+line_copier cushim_pipeline_upload_lines(const cushim_copier *copier, size_t bytes) {
+    if (copier->workers.count < CACHED_UPLOAD_THREADS)
+        return copier->streamer;
+    if (copier->demoter && bytes >= DEMOTED_UPLOAD_BYTES)
+        return copier->demoter;
+    return bytes >= CACHED_UPLOAD_BYTES ? NULL : copier->streamer;
+}
+
 void cushim_pipeline_wake(cushim_copier *copier, bool upload, size_t cpu_cost) {
     size_t share = MIN(BYTES_PER_WORKER, copier->staging.slot_bytes);
     size_t most = upload ? WORKER_LIMIT : DOWNLOAD_THREADS;
@@ -142,14 +150,14 @@ static bool advance(progress *state) {
         queue_chunk(state);
         return true;
     }
-    size_t ready = job->upload ? state->moved + slots : state->moved;
-    if (state->offered < MIN(ready, state->count)) {
-        while (state->offered < MIN(ready, state->count))
-            offer_chunk(state);
+    if (note_copied(state))
+        return true;
+    if (state->offered < MIN(job->upload ? state->moved + slots : state->moved, state->count)) {
+        offer_chunk(state);
         cushim_pipeline_wake(job->copier, job->upload, job->cpu_cost);
         return true;
     }
-    return note_copied(state) || (state->offered < state->count && note_moved(state));
+    return state->offered < state->count && note_moved(state);
 }
 
 static void attach_job(const staging_area *staging, staging_ring *ring, staged_job *job) {

@@ -42,6 +42,9 @@ typedef struct staged_job {
 /* The size of the chunks for a copy that takes this much staging memory in all. */
 size_t cushim_pipeline_chunk_bytes(const cushim_copier *copier, size_t bytes);
 
+/* How the threads write a long run of an upload of this size into the ring. Null stands for memcpy(). */
+line_copier cushim_pipeline_upload_lines(const cushim_copier *copier, size_t bytes);
+
 /* Starts waking the workers that a copy can use. */
 void cushim_pipeline_wake(cushim_copier *copier, bool upload, size_t cpu_cost);
 

@@ -50,7 +50,7 @@ static cushim_status copy_through_buffer(cushim_copier *copier, const transfer *
                extent_of(copy, copy->host_pitch), copy->upload ? "src" : "dst", (void *)copy->host);
     bool stage = is_worth_staging(copier, copy);
     if (stage)
-        cushim_pipeline_wake(copier, copy->upload, bytes_of(copy));
+        cushim_pipeline_wake(copier, copy->upload, rows_cpu_cost(copy));
     cushim_status status = CUSHIM_OK;
     driver_result last = cushim_pipeline_wait_for_stream(copy->stream, copy->upload);
     if (last.result == CUDA_SUCCESS) {
@@ -83,7 +83,7 @@ cushim_status cushim_route_transfer(cushim_copier *copier, const transfer *copy)
     return status_of(copy, last);
 }
 
-static cushim_status run_transfer(cushim_copier *copier, const transfer *copy) {
+cushim_status cushim_run_transfer(cushim_copier *copier, const transfer *copy) {
     owner_scope scope;
     cushim_status status = cushim_owner_enter(copy->call, &copier->owner, &scope);
     if (status == CUSHIM_OK)
@@ -103,7 +103,7 @@ static cushim_status run_linear(cushim_copier *copier, transfer *copy, cushim_pt
     REQUIRE_AS(copy->call, src, "`src` is null");
     REQUIRE_SIZE(copy->call, bytes);
     set_linear(copy, (char *)(uintptr_t)(copy->upload ? src : dst), copy->upload ? dst : src, bytes);
-    return run_transfer(copier, copy);
+    return cushim_run_transfer(copier, copy);
 }
 
 static cushim_status run_rectangle(cushim_copier *copier, transfer *copy, cushim_ptr dst, cushim_ptr src,
@@ -121,7 +121,7 @@ static cushim_status run_rectangle(cushim_copier *copier, transfer *copy, cushim
     copy->device_pitch = device->pitch;
     copy->width = rect.width_bytes;
     copy->height = rect.height;
-    return run_transfer(copier, copy);
+    return cushim_run_transfer(copier, copy);
 }
 
 #define UPLOAD(how) (&(transfer){.call = __func__, .upload = true, how})

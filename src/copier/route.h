@@ -8,4 +8,7 @@
  * way on return, even a blocking one. */
 cushim_status cushim_route_transfer(cushim_copier *copier, const transfer *copy);
 
+/* The same as a whole call: in the copier's context, and with the wait that ends a blocking upload. */
+cushim_status cushim_run_transfer(cushim_copier *copier, const transfer *copy);
+
 #endif

@@ -7,7 +7,7 @@ typedef struct {
     const transfer *copy;
     chunking cut;
     size_t task_bytes;
-    line_streamer streamer;
+    line_copier copy_lines;
     bool populate;
     bool by_kernel;
 } rows_job;
@@ -29,7 +29,7 @@ static void copy_rows_on_host(const staged_job *job, staged_chunk chunk, size_t 
         return;
     if (rows->populate)
         cushim_os_populate(part.host + from, to - from);
-    cushim_host_copy(&part, chunk.memory, from, to, rows->streamer);
+    cushim_host_copy(&part, chunk.memory, from, to, rows->copy_lines);
 }
 
 static driver_result queue_rows(const staged_job *job, staged_chunk chunk) {
@@ -64,7 +64,7 @@ driver_result cushim_rows_stage(cushim_copier *copier, staging_ring *ring, const
                              .upload = copy->upload,
                              .stream = copy->stream,
                              .bytes = bytes,
-                             .cpu_cost = bytes,
+                             .cpu_cost = rows_cpu_cost(copy),
                              .chunk_bytes = chunk_bytes},
                      .copy = copy,
                      .cut = cushim_transfer_cut(copy, chunk_bytes),
@@ -72,11 +72,12 @@ driver_result cushim_rows_stage(cushim_copier *copier, staging_ring *ring, const
 
     bool gapless = copy->host_pitch == copy->width;
     rows.populate = !copy->upload && gapless && cushim_host_is_untouched(copy);
-    rows.task_bytes = rows.populate ? UNTOUCHED_TASK_BYTES : MIN(TASK_BYTES, chunk_bytes / MIN_TASKS);
+    size_t task_bytes = TASK_BYTES / (rows.job.cpu_cost / bytes);
+    rows.task_bytes = rows.populate ? UNTOUCHED_TASK_BYTES : MIN(task_bytes, chunk_bytes / MIN_TASKS);
     rows.job.tasks_per_chunk = divide_up(rows.cut.width * rows.cut.height, rows.task_bytes);
-    bool runs_ahead = copy->upload && gapless && bytes >= CACHED_UPLOAD_BYTES &&
-                      copier->workers.count >= CACHED_UPLOAD_THREADS;
     /* A page that was just faulted in is in the cache already. */
-    rows.streamer = runs_ahead || rows.populate ? NULL : copier->streamer;
+    if (!rows.populate)
+        rows.copy_lines =
+            copy->upload && gapless ? cushim_pipeline_upload_lines(copier, bytes) : copier->streamer;
     return cushim_pipeline_run(ring, &rows.job);
 }

@@ -6,8 +6,14 @@
 
 /* Whether the kernel should move these rows, if it can reach them. Makes no driver call. */
 static inline bool rows_suit_kernel(const cushim_copier *copier, const transfer *copy) {
-    return copy->height >= MIN_NARROW_ROWS && copy->width <= NARROW_ROW_BYTES &&
-           copy->device_pitch != copy->width && kernel_is_ready(&copier->kernel);
+    size_t enough = copy->upload ? MIN_NARROW_ROWS_UP : MIN_NARROW_ROWS_DOWN;
+    return copy->height >= enough && copy->width <= NARROW_ROW_BYTES && copy->device_pitch != copy->width &&
+           kernel_is_ready(&copier->kernel);
+}
+
+/* The number of contiguous bytes that the CPU would take as long to copy. */
+static inline size_t rows_cpu_cost(const transfer *copy) {
+    return bytes_of(copy) + MIN(copy->height, (SIZE_MAX - bytes_of(copy)) / BYTES_PER_ROW) * BYTES_PER_ROW;
 }
 
 /* cushim_pipeline_run() for a transfer. */

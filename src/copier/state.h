@@ -15,7 +15,8 @@ struct cushim_copier {
     owning_context owner;
     CUdevice device;
     size_t min_staged_bytes; /* SIZE_MAX if the driver makes every copy */
-    line_streamer streamer;
+    line_copier streamer;
+    line_copier demoter;
     _Atomic uint64_t staged_bytes;
     copy_kernel kernel;
     worker_pool workers;

@@ -2,7 +2,6 @@
 #ifndef CUSHIM_COPIER_TUNING_H
 #define CUSHIM_COPIER_TUNING_H
 
-/* These were settled by measurement. */
 enum {
     DEFAULT_THREADS = 13,
 
@@ -22,11 +21,11 @@ enum {
 
     /* What a thread copies at a time. Untouched memory gets larger tasks, because threads that take page
        faults under one page table wait for its lock. */
-    TASK_BYTES = 64 << 10,
+    TASK_BYTES = 32 << 10,
     UNTOUCHED_TASK_BYTES = 2 << 20,
 
     BYTES_PER_WORKER = 256 << 10,
-    WAKE_FANOUT = 3,
+    WAKE_FANOUT = 5,
     SPIN_NANOSECONDS = 100000,
     CALLER_POLLS_FROM = 6, /* with this many workers awake, the caller of a download only polls */
 
@@ -35,26 +34,37 @@ enum {
        the shared cache first, and ordinary stores are faster. */
     CACHED_UPLOAD_BYTES = 96 << 20,
     CACHED_UPLOAD_THREADS = 10,
+    /* CLDEMOTE sends a line to the shared cache at once. That is slower for each thread than a streaming
+       store, and faster for many, which would otherwise compete with the device for the memory's bandwidth.
+     */
+    DEMOTED_UPLOAD_BYTES = 12 << 20,
+    DEMOTE_PREFETCH_BYTES = 1024,
     MIN_STREAMED_ROW = 256,
     PREFETCH_BYTES = 2048,
 };
 
-/* The numbers for batches and narrow rows. They are estimates from the costs of the driver's calls, and have
- * not been tuned on a GPU. */
+/* The numbers for batches and narrow rows. */
 enum {
-    /* A launch costs the caller as much as two queued uploads. Each download into ordinary memory waits for
-     * the device, so packing repays itself sooner there. */
-    MIN_PACKED_UPLOADS = 4,
-    MIN_PACKED_DOWNLOADS = 2,
+    /* A batch is packed if it has this many pieces, or several pieces and this many bytes. Each of the
+     * driver's downloads into ordinary memory waits for the device, so packing repays itself sooner there. */
+    MIN_PACKED_UPLOADS = 8,
+    MIN_PACKED_UPLOAD_BYTES = 1536 << 10,
+    MIN_PACKED_DOWNLOADS = 3,
+    MIN_PACKED_DOWNLOAD_BYTES = 256 << 10,
 
+    /* Above this size, the driver uploads ordinary memory faster piece by piece than as a batch. */
+    GROUPED_ORDINARY_BYTES = 8 << 10,
     /* From this size, a piece of ordinary memory is a staged copy of its own, which needs no multiprocessor.
      */
     UNPACKED_BYTES = 16 << 20,
     /* Above this size, the CPU takes longer to copy a piece of pinned memory than the driver to queue it. */
     PACKED_PINNED_BYTES = 16 << 10,
 
-    /* The most that one warp copies. */
+    /* The most that one group of the kernel's threads copies. */
     SEGMENT_BYTES = 4096,
+    /* Each load from the host takes over a microsecond, so it takes this many threads to keep the link busy.
+     */
+    THREADS_TO_FILL_LINK = 16384,
     /* A scattered piece costs the CPU a cache miss, which takes about as long as copying this many bytes. */
     BYTES_PER_CACHE_MISS = 256,
     PREFETCH_SEGMENTS = 8,
@@ -62,7 +72,10 @@ enum {
     /* The copy engine takes a fixed time for each row, so the kernel moves rows if they are narrow and many.
      */
     NARROW_ROW_BYTES = 128,
-    MIN_NARROW_ROWS = 4096,
+    MIN_NARROW_ROWS_UP = 8192,
+    MIN_NARROW_ROWS_DOWN = 4096,
+    /* Each row costs the CPU as much as this many more bytes would. */
+    BYTES_PER_ROW = 64,
 };
 
 #endif

@@ -35,6 +35,8 @@ enum {
 void *cushim_os_map(size_t bytes, unsigned flags);
 /* Puts zeroed, writable pages in place of whatever lies in part of a mapping. `start` is page-aligned. */
 bool cushim_os_commit(void *start, size_t bytes);
+/* Gives such pages back, and leaves their addresses reserved. */
+void cushim_os_decommit(void *start, size_t bytes);
 /* Releases a whole mapping, of either this header or os/shared_memory.h. */
 void cushim_os_unmap(void *start, size_t bytes);
 

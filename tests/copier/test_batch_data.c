@@ -184,11 +184,11 @@ static void every_alignment_and_short_length(void **state) {
 
 static void a_long_piece_is_a_staged_copy_of_its_own(void **state) {
     (void)state;
-    enum { LONG = 16 << 20, SHORT_PIECES = 5 * 10 };
+    enum { LONG = 16 << 20, SHORT_PIECES = 12 * 10 };
     cushim_copier *copier = with_kernel(COPIER_WITH(.threads = 2));
     unsigned char *host = random_pages(8, SHORT_PIECES + LONG);
     cushim_ptr device = zeroed_device(SHORT_PIECES + LONG);
-    pieces list = tiles(device, host, 5, 10);
+    pieces list = tiles(device, host, 12, 10);
     add_piece(&list, device + SHORT_PIECES, host + SHORT_PIECES, LONG);
     assert_ok(upload_pieces(copier, &list));
     assert_device_holds(device, host, SHORT_PIECES + LONG);
@@ -201,7 +201,7 @@ static void a_long_piece_is_a_staged_copy_of_its_own(void **state) {
 
 static void narrow_rows_go_through_the_kernel(void **state) {
     (void)state;
-    enum { ROWS = 4099 };
+    enum { ROWS = 8195 };
     /* Each is a width, the device's pitch, and the offset there. */
     static const size_t shapes[][3] = {{1, 2, 0},   {4, 12, 4},  {7, 9, 3},
                                        {16, 48, 0}, {24, 32, 8}, {128, 129, 1}};

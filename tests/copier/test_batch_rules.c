@@ -120,7 +120,7 @@ static void a_hole_counts_only_within_a_piece(void **state) {
     size_t page = page_size();
     unsigned char *pages = commit_pages(reserve_pages_apart(3 * page), 3 * page);
     pieces list = {0};
-    for (size_t i = 0; i < 6; i++)
+    for (size_t i = 0; i < COUNT; i++)
         add_piece(&list, s.device + i, pages + i % 2 * 2 * page, 1);
     free_pages(pages + page, page);
     assert_ok(upload_pieces(s.copier, &list));
@@ -129,9 +129,37 @@ static void a_hole_counts_only_within_a_piece(void **state) {
     list.device[5] = 0;
     assert_refused(upload_pieces(s.copier, &list), "piece 4: `src[4]`");
     assert_contains(cushim_last_error(), "not all mapped");
-    assert_int_equal(info_of(s.copier).staged_bytes, 6);
+    assert_int_equal(info_of(s.copier).staged_bytes, COUNT);
     free_pages(pages, page);
     free_pages(pages + 2 * page, page);
+    close_scene(&s);
+}
+
+/* The check takes a piece for ordinary memory if it lies near one that is. So this allocates the kinds in
+ * turns, to bring them as close together as the driver allows. */
+static void ordinary_neighbours_hide_no_overrun(void **state) {
+    (void)state;
+    scene s = open_scene();
+    unsigned char *ordinary[COUNT];
+    char *pinned[COUNT];
+    cushim_ptr managed[COUNT];
+    pieces list = s.list;
+    for (size_t i = 0; i < COUNT; i++) {
+        list.host[i] = ordinary[i] = new_pages(PIECE);
+        assert_ok(CUSHIM_HOST_ALLOC(char, &pinned[i], PIECE - 1, 0));
+        assert_ok(cushim_managed_alloc(&managed[i], PIECE - 1, CUSHIM_ATTACH_DEFAULT));
+    }
+    for (size_t i = 0; i < COUNT; i++) {
+        list.host[COUNT - 1] = pinned[i];
+        assert_refused(upload_pieces(s.copier, &list), "piece 19: `src[19]`");
+        list.host[COUNT - 1] = (void *)(uintptr_t)managed[i];
+        assert_refused(download_pieces(s.copier, &list), "piece 19: `dst[19]`");
+    }
+    for (size_t i = 0; i < COUNT; i++) {
+        free_pages(ordinary[i], PIECE);
+        assert_ok(cushim_host_free(pinned[i]));
+        assert_ok(cushim_free(managed[i]));
+    }
     close_scene(&s);
 }
 
@@ -201,6 +229,35 @@ static void a_batch_keeps_its_place_in_its_stream(void **state) {
     }
     assert_int_equal(info_of(s.copier).staged_bytes, 3 * BYTES);
     assert_ok(cushim_free(later));
+    close_scene(&s);
+}
+
+/* The first piece is ordinary memory. The others are registered memory on the same page, which the stream has
+ * yet to write. Most go to managed memory, so the check finds too few for the kernel. */
+static void registered_sources_are_read_in_stream_order(void **state) {
+    (void)state;
+    scene s = open_scene();
+    unsigned char expected[BYTES];
+    unsigned char *host = new_pages(BYTES + 1);
+    cushim_ptr managed;
+    assert_ok(cushim_managed_alloc(&managed, BYTES, CUSHIM_ATTACH_DEFAULT));
+    assert_ok(cushim_host_register(host + 1, BYTES, CUSHIM_REGISTER_FLAGS(0)));
+    for (size_t count = 3; count <= COUNT; count++) {
+        pieces list = {0};
+        add_piece(&list, s.device, host, 1);
+        for (size_t i = 1; i < count; i++)
+            add_piece(&list, (i < 3 ? s.device : managed) + i * PIECE, host + 1 + i * PIECE, PIECE);
+        memset(host, 0, BYTES + 1);
+        assert_ok(cushim_stream_add_callback(s.stream, fill_source, host + 1));
+        assert_ok(queue_upload(s.copier, &list, s.stream));
+        assert_ok(cushim_stream_synchronize(s.stream));
+        assert_device_holds(s.device + PIECE, memset(expected, 0x33, BYTES), 2 * PIECE);
+    }
+    /* Only the ordinary piece of each batch was a copy of its own. */
+    assert_true(!on_mock() || cushim_mock_calls("cuMemcpyHtoDAsync") == COUNT - 2);
+    assert_ok(cushim_host_unregister(host + 1));
+    assert_ok(cushim_free(managed));
+    free_pages(host, BYTES + 1);
     close_scene(&s);
 }
 
@@ -384,9 +441,11 @@ int main(void) {
         TEST(refuses_bad_arguments),
         TEST(a_bad_piece_is_refused_by_its_index),
         TEST(a_hole_counts_only_within_a_piece),
+        TEST(ordinary_neighbours_hide_no_overrun),
         TEST(each_mapping_of_a_reserved_range_counts),
         TEST(another_contexts_memory_is_left_to_the_driver),
         TEST(a_batch_keeps_its_place_in_its_stream),
+        TEST(registered_sources_are_read_in_stream_order),
         TEST(the_first_batch_waits_for_no_other_stream),
         TEST(creation_outlasts_a_stream_that_waits_for_its_caller),
         TEST(a_memory_table_loads_no_kernel),

@@ -184,6 +184,15 @@ static void the_defaults_stage_large_copies_only(void **state) {
     assert_ok(cushim_copier_destroy(copier));
 }
 
+/* With this many threads, a long upload writes the ring in another way on processors that have CLDEMOTE. */
+static void many_threads_upload_a_long_buffer(void **state) {
+    (void)state;
+    cushim_copier *copier = COPIER_WITH(.threads = 10);
+    size_t bytes = (13 << 20) + 77;
+    assert_int_equal(round_trip(copier, bytes), 2 * bytes);
+    assert_ok(cushim_copier_destroy(copier));
+}
+
 static void a_read_only_file_mapping_uploads(void **state) {
     (void)state;
 #ifdef _WIN32
@@ -247,10 +256,10 @@ static void rows_may_lie_gigabytes_apart(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(random_copies_match_a_model),      TEST(partly_registered_memory_works),
-        TEST(eight_threads_share_a_copier),     TEST(the_defaults_stage_large_copies_only),
-        TEST(a_read_only_file_mapping_uploads), TEST(stream_ordered_memory_is_staged),
-        TEST(rows_may_lie_gigabytes_apart),
+        TEST(random_copies_match_a_model),       TEST(partly_registered_memory_works),
+        TEST(eight_threads_share_a_copier),      TEST(the_defaults_stage_large_copies_only),
+        TEST(many_threads_upload_a_long_buffer), TEST(a_read_only_file_mapping_uploads),
+        TEST(stream_ordered_memory_is_staged),   TEST(rows_may_lie_gigabytes_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -79,7 +79,8 @@ typedef struct {
 
     /* memory/ */
     struct mock_address_space *address_space;
-    struct mock_arena *arena; /* where new mappable storage goes */
+    struct mock_arena *arena;           /* where new mappable storage goes */
+    struct mock_host_range *host_range; /* where small pinned and managed allocations go */
     mock_pool *pools;
     /* exec/ */
     struct mock_scheduler *scheduler;

@@ -1,1 +1,1 @@
-mock_sources += files('array.c', 'pool.c', 'range.c', 'region.c', 'storage.c')
+mock_sources += files('array.c', 'host_pages.c', 'pool.c', 'range.c', 'region.c', 'storage.c')

@@ -37,12 +37,12 @@ mock_storage *mock_storage_on_host(void *bytes, size_t size) {
     if (!storage)
         return NULL;
     storage->on_host = true;
-    storage->bytes = bytes ? bytes : cushim_os_map(size, OS_MAP_SPARSE);
+    storage->bytes = bytes ? bytes : mock_host_pages_new(&storage->host_range, size);
     if (!storage->bytes) {
         free(storage);
         return NULL;
     }
-    storage->backing = bytes ? BACKED_BY_NOTHING : BACKED_BY_PAGES;
+    storage->backing = bytes ? BACKED_BY_NOTHING : BACKED_BY_HOST_RANGE;
     return storage;
 }
 
@@ -98,6 +98,8 @@ static void release_backing(const mock_storage *storage) {
     }
     if (storage->backing == BACKED_BY_HEAP)
         cushim_os_aligned_free(storage->bytes);
+    else if (storage->backing == BACKED_BY_HOST_RANGE)
+        mock_host_pages_free(storage->host_range, storage->bytes, storage->size);
     else if (storage->backing != BACKED_BY_NOTHING)
         cushim_os_unmap(storage->bytes, storage->size);
     /* A forked child shares the arena, and must leave its parent's data alone. */
@@ -192,6 +194,7 @@ void mock_storage_drop(mock_storage *storage) {
 
 void mock_storage_stop(void) {
     drop_arena(mock.arena);
+    mock_host_pages_stop();
 }
 
 bool mock_storage_back(mock_storage *storage) {

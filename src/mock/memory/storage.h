@@ -3,6 +3,7 @@
 #ifndef CUSHIM_MOCK_STORAGE_H
 #define CUSHIM_MOCK_STORAGE_H
 
+#include "host_pages.h"
 #include "mock/instance/instance.h"
 
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ typedef enum {
     BACKED_BY_NOTHING,
     BACKED_BY_HEAP,
     BACKED_BY_PAGES,
+    BACKED_BY_HOST_RANGE,
     BACKED_BY_ARENA,
     BACKED_BY_FILE
 } mock_backing;
@@ -37,6 +39,7 @@ typedef struct {
     atomic_uchar *chunks; /* the state of each chunk; null for host memory */
     unsigned pins;        /* kernels and copies that use `bytes` without the lock */
 
+    mock_host_range *host_range; /* HOST_RANGE */
     struct mock_arena *arena;    /* ARENA */
     int file;                    /* ARENA, and once exported; else -1 */
     size_t file_offset;          /* of the bytes */

@@ -70,6 +70,10 @@ bool cushim_os_commit(void *start, size_t bytes) {
     return map(start, bytes, OS_MAP_SPARSE) != NULL;
 }
 
+void cushim_os_decommit(void *start, size_t bytes) {
+    map(start, bytes, OS_MAP_RESERVE);
+}
+
 void cushim_os_unmap(void *start, size_t bytes) {
     munmap(start, bytes);
 }

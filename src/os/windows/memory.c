@@ -41,6 +41,10 @@ bool cushim_os_commit(void *start, size_t bytes) {
     return false;
 }
 
+void cushim_os_decommit(void *start, size_t bytes) {
+    VirtualFree(start, bytes, MEM_DECOMMIT);
+}
+
 void cushim_os_unmap(void *start, size_t bytes) {
     (void)bytes;
     if (!VirtualFree(start, 0, MEM_RELEASE))
