@@ -285,7 +285,7 @@ static void compare_sizes(double creation) {
 
 static void compare_shapes(void) {
     static const size_t shapes[][2] = {
-        {1, MIB},       {4, 16 * KIB},    {64, 256 * KIB},     {128, 16 * MIB}, {16, MIB},
+        {1, MIB},       {4, 64 * KIB},    {64, MIB},           {128, 16 * MIB}, {16, MIB},
         {16, 16 * MIB}, {256, 16 * KIB},  {256, MIB},          {256, 64 * MIB}, {1000, 125 * MIB},
         {4096, MIB},    {4096, 64 * MIB}, {4 * MIB, 256 * MIB}};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)

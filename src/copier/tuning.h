@@ -16,7 +16,7 @@ enum {
 
     /* The first chunk's first copy and the last chunk's second overlap with nothing, so a short copy gets
        short chunks. */
-    CHUNKS_PER_COPY = 8,
+    CHUNKS_PER_COPY = 12,
     MIN_CHUNK_BYTES = 256 << 10,
 
     /* What a thread copies at a time. Untouched memory gets larger tasks, because threads that take page
@@ -72,8 +72,8 @@ enum {
     /* The copy engine takes a fixed time for each row, so the kernel moves rows if they are narrow and many.
      */
     NARROW_ROW_BYTES = 128,
-    MIN_NARROW_ROWS_UP = 8192,
-    MIN_NARROW_ROWS_DOWN = 4096,
+    MIN_NARROW_ROWS_UP = 16384,
+    MIN_NARROW_ROWS_DOWN = 8192,
     /* Each row costs the CPU as much as this many more bytes would. */
     BYTES_PER_ROW = 64,
 };

@@ -201,7 +201,7 @@ static void a_long_piece_is_a_staged_copy_of_its_own(void **state) {
 
 static void narrow_rows_go_through_the_kernel(void **state) {
     (void)state;
-    enum { ROWS = 8195 };
+    enum { ROWS = 16387 };
     /* Each is a width, the device's pitch, and the offset there. */
     static const size_t shapes[][3] = {{1, 2, 0},   {4, 12, 4},  {7, 9, 3},
                                        {16, 48, 0}, {24, 32, 8}, {128, 129, 1}};
