@@ -15,7 +15,6 @@ typedef struct {
 typedef struct {
     staged_job job;
     const copy_batch *batch;
-    line_copier copy_lines;
     size_t piece;                        /* the next to be planned */
     size_t planned;                      /* bytes of that piece */
     size_t pieces_left;                  /* to be packed, with that piece */
@@ -70,7 +69,7 @@ static void copy_segments_on_host(const staged_job *job, staged_chunk chunk, siz
     size_t share = divide_up(contents->count, job->tasks_per_chunk);
     size_t first = MIN(task * share, contents->count);
     cushim_host_copy_segments(table + first, MIN(share, contents->count - first), chunk.memory, job->upload,
-                              CONTAINER_OF(job, const packing_job, job)->copy_lines);
+                              job->copy_lines);
 }
 
 static driver_result queue_segments(const staged_job *job, staged_chunk chunk) {
@@ -84,13 +83,6 @@ static driver_result queue_segments(const staged_job *job, staged_chunk chunk) {
     return cushim_kernel_launch(&job->copier->kernel, &work, job->stream);
 }
 
-static line_copier lines_of_batch(const cushim_copier *copier, const copy_batch *batch) {
-    if (batch->common.upload)
-        return cushim_pipeline_upload_lines(copier, batch->packable_bytes);
-    /* What a short download brings is better left in the cache. */
-    return batch->packable_bytes >= MIN_STAGED_BYTES ? copier->streamer : NULL;
-}
-
 driver_result cushim_batch_pack(cushim_copier *copier, const copy_batch *batch, bool *packed) {
     const transfer *common = &batch->common;
     size_t cpu_cost = batch->packable_bytes + batch->packable_count * BYTES_PER_CACHE_MISS;
@@ -102,9 +94,6 @@ driver_result cushim_batch_pack(cushim_copier *copier, const copy_batch *batch, 
     if (!ring)
         return waited;
 
-    size_t staging_bytes = batch->packable_bytes + batch->packable_count * SEGMENT_OVERHEAD;
-    size_t chunk_bytes = cushim_pipeline_chunk_bytes(copier, staging_bytes);
-    size_t cost_per_chunk = cpu_cost / divide_up(staging_bytes, chunk_bytes);
     packing_job packing = {.job = {.plan_chunk = plan_segments,
                                    .copy_on_host = copy_segments_on_host,
                                    .queue_on_device = queue_segments,
@@ -112,11 +101,15 @@ driver_result cushim_batch_pack(cushim_copier *copier, const copy_batch *batch, 
                                    .upload = common->upload,
                                    .stream = common->stream,
                                    .bytes = batch->packable_bytes,
-                                   .cpu_cost = cpu_cost,
-                                   .chunk_bytes = chunk_bytes,
-                                   .tasks_per_chunk = divide_up(cost_per_chunk, TASK_BYTES)},
+                                   .cpu_cost = cpu_cost},
                            .batch = batch,
-                           .copy_lines = lines_of_batch(copier, batch),
                            .pieces_left = batch->packable_count};
-    return cushim_pipeline_run(ring, &packing.job);
+    staged_job *job = &packing.job;
+    size_t staging_bytes = batch->packable_bytes + batch->packable_count * SEGMENT_OVERHEAD;
+    cushim_pipeline_shape(job, staging_bytes, false);
+    job->tasks_per_chunk = divide_up(cpu_cost / divide_up(staging_bytes, job->chunk_bytes), TASK_BYTES);
+    /* What a short download brings is better left in the cache. */
+    if (!job->upload && job->bytes < MIN_STAGED_BYTES)
+        job->copy_lines = NULL;
+    return cushim_pipeline_run(ring, job);
 }

@@ -1,11 +1,11 @@
 #include "pipeline.h"
 
-static ring_slot *slot_for(const staging_area *staging, staging_ring *ring, size_t chunk) {
-    return &ring->slots[chunk % staging->slot_count];
+static ring_slot *slot_for(staging_ring *ring, size_t chunk) {
+    return &ring->slots[chunk % ring->job->slot_count];
 }
 
 static staged_chunk chunk_in(const staging_area *staging, const staging_ring *ring, size_t index) {
-    size_t offset = index % staging->slot_count * staging->slot_bytes + ring->job->slot_offset;
+    size_t offset = index % ring->job->slot_count * staging->slot_bytes + ring->job->slot_offset;
     return (staged_chunk){index, ring->memory + offset, ring->on_device + offset};
 }
 
@@ -20,7 +20,7 @@ static bool do_task(const staging_area *staging, staging_ring *ring) {
     size_t index = (size_t)((task - job->first_task) / job->tasks_per_chunk);
     job->copy_on_host(job, chunk_in(staging, ring, index),
                       (size_t)((task - job->first_task) % job->tasks_per_chunk));
-    ring_slot *slot = slot_for(staging, ring, index);
+    ring_slot *slot = slot_for(ring, index);
     cushim_os_annotate_release(&slot->tasks_left);
     slot->tasks_left--;
     return true;
@@ -34,18 +34,22 @@ bool cushim_pipeline_work(void *copier) {
     return worked;
 }
 
-size_t cushim_pipeline_chunk_bytes(const cushim_copier *copier, size_t bytes) {
+void cushim_pipeline_shape(staged_job *job, size_t staging_bytes, bool has_gaps) {
     enum { ALIGNMENT = 4096 };
-    size_t chunk_bytes = divide_up(bytes, CHUNKS_PER_COPY * ALIGNMENT) * ALIGNMENT;
-    return MIN(MAX(chunk_bytes, MIN_CHUNK_BYTES), copier->staging.slot_bytes);
-}
-
-line_copier cushim_pipeline_upload_lines(const cushim_copier *copier, size_t bytes) {
-    if (copier->workers.count < CACHED_UPLOAD_THREADS)
-        return copier->streamer;
-    if (copier->demoter && bytes >= DEMOTED_UPLOAD_BYTES)
-        return copier->demoter;
-    return bytes >= CACHED_UPLOAD_BYTES ? NULL : copier->streamer;
+    const cushim_copier *copier = job->copier;
+    size_t chunk_bytes = divide_up(staging_bytes, CHUNKS_PER_COPY * ALIGNMENT) * ALIGNMENT;
+    job->chunk_bytes = MIN(MAX(chunk_bytes, MIN_CHUNK_BYTES), copier->staging.slot_bytes);
+    job->slot_count = copier->staging.slot_count;
+    job->copy_lines = copier->streamer;
+    if (!job->upload || has_gaps || copier->workers.count < CACHED_UPLOAD_THREADS)
+        return;
+    if (copier->demoter && job->bytes >= MIN_DEMOTED_BYTES && job->bytes < MAX_DEMOTED_BYTES) {
+        job->copy_lines = copier->demoter;
+        job->chunk_bytes = MIN(job->chunk_bytes, (size_t)DEMOTED_CHUNK_BYTES);
+        job->slot_count = MIN(job->slot_count, (size_t)DEMOTED_SLOTS);
+    } else if (job->bytes >= CACHED_UPLOAD_BYTES) {
+        job->copy_lines = NULL;
+    }
 }
 
 void cushim_pipeline_wake(cushim_copier *copier, bool upload, size_t cpu_cost) {
@@ -89,7 +93,7 @@ typedef struct {
 } progress;
 
 static ring_slot *slot_at(const progress *state, size_t chunk) {
-    return slot_for(state->staging, state->ring, chunk);
+    return slot_for(state->ring, chunk);
 }
 
 static void plan_chunk(progress *state, size_t index) {
@@ -145,7 +149,7 @@ static bool note_moved(progress *state) {
  * device busy. */
 static bool advance(progress *state) {
     const staged_job *job = state->job;
-    size_t slots = state->staging->slot_count;
+    size_t slots = job->slot_count;
     if (state->queued < (job->upload ? state->copied : MIN(state->copied + slots, state->count))) {
         queue_chunk(state);
         return true;
@@ -163,9 +167,10 @@ static bool advance(progress *state) {
 static void attach_job(const staging_area *staging, staging_ring *ring, staged_job *job) {
     job->first_task = ring->offered;
     /* Chunks shorter than a slot use a different part of it in each copy, to avoid cache lines that cores
-     * still hold. */
-    job->slot_offset =
-        ring->unused_offset + job->chunk_bytes <= staging->slot_bytes ? ring->unused_offset : 0;
+     * still hold. A copy that uses only some slots wants the same lines each time, from the shared cache. */
+    bool moves_on = job->slot_count == staging->slot_count &&
+                    ring->unused_offset + job->chunk_bytes <= staging->slot_bytes;
+    job->slot_offset = moves_on ? ring->unused_offset : 0;
     ring->unused_offset = job->slot_offset + job->chunk_bytes;
     ring->job = job;
 }
@@ -189,13 +194,14 @@ driver_result cushim_pipeline_run(staging_ring *ring, staged_job *job) {
     while (state.copied < state.offered)
         if (!note_copied(&state) && !do_task(state.staging, ring))
             cushim_workers_spin(&turns);
-    ring->job = NULL;
-    if (state.last.result == CUDA_SUCCESS) {
+    bool succeeded = state.last.result == CUDA_SUCCESS;
+    if (succeeded) {
         ring->pending = job->upload ? slot_at(&state, state.queued - 1)->moved : NULL;
         copier->staged_bytes += job->bytes;
-    } else if (DRIVER(cuStreamSynchronize)(job->stream) != CUDA_SUCCESS) {
-        return state.last; /* the device may still be using the ring, so it stays taken */
     }
-    ring_give_back(ring);
+    ring->job = NULL;
+    /* If the device may still be using the ring, it stays taken. */
+    if (succeeded || DRIVER(cuStreamSynchronize)(job->stream) == CUDA_SUCCESS)
+        ring_give_back(ring);
     return state.last;
 }

@@ -31,19 +31,21 @@ typedef struct staged_job {
     CUstream stream;
     size_t bytes;
     size_t cpu_cost; /* of the whole copy, as the number of contiguous bytes that would take as long */
-    size_t chunk_bytes;
     size_t tasks_per_chunk;
+
+    /* Set by cushim_pipeline_shape(). */
+    size_t chunk_bytes;
+    size_t slot_count;      /* of the ring's slots, how many it uses */
+    line_copier copy_lines; /* null stands for memcpy() */
 
     /* Set by the pipeline. */
     size_t slot_offset;
     uint64_t first_task;
 } staged_job;
 
-/* The size of the chunks for a copy that takes this much staging memory in all. */
-size_t cushim_pipeline_chunk_bytes(const cushim_copier *copier, size_t bytes);
-
-/* How the threads write a long run of an upload of this size into the ring. Null stands for memcpy(). */
-line_copier cushim_pipeline_upload_lines(const cushim_copier *copier, size_t bytes);
+/* Decides how a job uses the ring. `staging_bytes` is what all its chunks take together, and `has_gaps` tells
+ * that its host side is rows with gaps between them. */
+void cushim_pipeline_shape(staged_job *job, size_t staging_bytes, bool has_gaps);
 
 /* Starts waking the workers that a copy can use. */
 void cushim_pipeline_wake(cushim_copier *copier, bool upload, size_t cpu_cost);

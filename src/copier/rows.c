@@ -7,7 +7,6 @@ typedef struct {
     const transfer *copy;
     chunking cut;
     size_t task_bytes;
-    line_copier copy_lines;
     bool populate;
     bool by_kernel;
 } rows_job;
@@ -29,7 +28,7 @@ static void copy_rows_on_host(const staged_job *job, staged_chunk chunk, size_t 
         return;
     if (rows->populate)
         cushim_os_populate(part.host + from, to - from);
-    cushim_host_copy(&part, chunk.memory, from, to, rows->copy_lines);
+    cushim_host_copy(&part, chunk.memory, from, to, job->copy_lines);
 }
 
 static driver_result queue_rows(const staged_job *job, staged_chunk chunk) {
@@ -56,7 +55,6 @@ static bool kernel_reaches_rows(const cushim_copier *copier, const transfer *cop
 driver_result cushim_rows_stage(cushim_copier *copier, staging_ring *ring, const transfer *copy) {
     enum { MIN_TASKS = 2 };
     size_t bytes = bytes_of(copy);
-    size_t chunk_bytes = cushim_pipeline_chunk_bytes(copier, bytes);
     rows_job rows = {.job = {.plan_chunk = is_last_of_rows,
                              .copy_on_host = copy_rows_on_host,
                              .queue_on_device = queue_rows,
@@ -64,20 +62,20 @@ driver_result cushim_rows_stage(cushim_copier *copier, staging_ring *ring, const
                              .upload = copy->upload,
                              .stream = copy->stream,
                              .bytes = bytes,
-                             .cpu_cost = rows_cpu_cost(copy),
-                             .chunk_bytes = chunk_bytes},
+                             .cpu_cost = rows_cpu_cost(copy)},
                      .copy = copy,
-                     .cut = cushim_transfer_cut(copy, chunk_bytes),
                      .by_kernel = rows_suit_kernel(copier, copy) && kernel_reaches_rows(copier, copy)};
 
     bool gapless = copy->host_pitch == copy->width;
+    cushim_pipeline_shape(&rows.job, bytes, !gapless);
+    rows.cut = cushim_transfer_cut(copy, rows.job.chunk_bytes);
     rows.populate = !copy->upload && gapless && cushim_host_is_untouched(copy);
     size_t task_bytes = TASK_BYTES / (rows.job.cpu_cost / bytes);
-    rows.task_bytes = rows.populate ? UNTOUCHED_TASK_BYTES : MIN(task_bytes, chunk_bytes / MIN_TASKS);
+    rows.task_bytes =
+        rows.populate ? UNTOUCHED_TASK_BYTES : MIN(task_bytes, rows.job.chunk_bytes / MIN_TASKS);
     rows.job.tasks_per_chunk = divide_up(rows.cut.width * rows.cut.height, rows.task_bytes);
     /* A page that was just faulted in is in the cache already. */
-    if (!rows.populate)
-        rows.copy_lines =
-            copy->upload && gapless ? cushim_pipeline_upload_lines(copier, bytes) : copier->streamer;
+    if (rows.populate)
+        rows.job.copy_lines = NULL;
     return cushim_pipeline_run(ring, &rows.job);
 }

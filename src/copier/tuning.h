@@ -34,13 +34,18 @@ enum {
        the shared cache first, and ordinary stores are faster. */
     CACHED_UPLOAD_BYTES = 96 << 20,
     CACHED_UPLOAD_THREADS = 10,
-    /* CLDEMOTE sends a line to the shared cache at once. That is slower for each thread than a streaming
-       store, and faster for many, which would otherwise compete with the device for the memory's bandwidth.
-     */
-    DEMOTED_UPLOAD_BYTES = 12 << 20,
-    DEMOTE_PREFETCH_BYTES = 1024,
     MIN_STREAMED_ROW = 256,
     PREFETCH_BYTES = 2048,
+
+    /* CLDEMOTE sends a line to the shared cache at once. For one thread that is slower than a streaming
+     * store. For many it is faster, since they no longer compete with the device for the memory's bandwidth.
+     * The lines must stay in that cache although other programs use it too, so such an upload reuses a small
+     * part of the ring. */
+    MIN_DEMOTED_BYTES = 12 << 20,
+    MAX_DEMOTED_BYTES = 512 << 20,
+    DEMOTED_CHUNK_BYTES = 2 << 20,
+    DEMOTED_SLOTS = 4,
+    DEMOTE_PREFETCH_BYTES = 1024,
 };
 
 /* The numbers for batches and narrow rows. */
