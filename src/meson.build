@@ -40,7 +40,7 @@ foreach name : ['cushim', 'cushim-mock']
   map = meson.project_source_root() / 'packaging' / name + '.map'
   version_scripts += {name: {'link_args': platform['OS_LINUX'] ? ['-Wl,--version-script=' + map] : [], 'link_depends': map}}
 endforeach
-# A parent's unity build would save little here, and would undo the renaming of the mock's symbols.
+# A parent's unity build would undo the renaming of the mock's symbols, and make programs take more of an archive.
 no_unity = ['unity=off']
 library_options = {'gnu_symbol_visibility': 'hidden', 'implicit_include_directories': false, 'override_options': no_unity}
 shared_options = library_options + {'c_args': '-DCUSHIM_BUILDING_SHARED', 'version': meson.project_version()}
@@ -62,8 +62,10 @@ cushim_static = static_library('cushim', library_sources, link_whole: [support, 
   dependencies: shipped_dep, kwargs: static_options)
 cushim_library = cushim_static
 if want_shared
+  # A parent builds it a fifth faster from a few large translation units.
+  unity = {'override_options': standalone ? no_unity : ['unity=on', 'unity_size=8']}
   cushim_library = shared_library('cushim', library_sources, dependencies: shipped_dep, install: true,
-    link_with: [support, toolkit_check], kwargs: shared_options + version_scripts['cushim'])
+    link_with: [support, toolkit_check], kwargs: shared_options + unity + version_scripts['cushim'])
 endif
 dropin_library = static_library('cushim-dropin', dropin_sources, dependencies: shipped_dep,
   c_args: platform['OS_LINUX'] ? ['-fno-lto'] : [], kwargs: static_options)

@@ -37,7 +37,8 @@ bool cushim_pipeline_work(void *copier) {
 void cushim_pipeline_shape(staged_job *job, size_t staging_bytes, bool has_gaps) {
     enum { ALIGNMENT = 4096 };
     const cushim_copier *copier = job->copier;
-    size_t chunk_bytes = divide_up(staging_bytes, CHUNKS_PER_COPY * ALIGNMENT) * ALIGNMENT;
+    size_t chunks = job->upload ? CHUNKS_PER_UPLOAD : CHUNKS_PER_DOWNLOAD;
+    size_t chunk_bytes = divide_up(staging_bytes, chunks * ALIGNMENT) * ALIGNMENT;
     job->chunk_bytes = MIN(MAX(chunk_bytes, MIN_CHUNK_BYTES), copier->staging.slot_bytes);
     job->slot_count = copier->staging.slot_count;
     job->copy_lines = copier->streamer;

@@ -15,8 +15,9 @@ enum {
     MIN_STAGED_BYTES = 1 << 20,
 
     /* The first chunk's first copy and the last chunk's second overlap with nothing, so a short copy gets
-       short chunks. */
-    CHUNKS_PER_COPY = 12,
+       short chunks. A short download gets one for each slot, so that it reuses none. */
+    CHUNKS_PER_UPLOAD = 12,
+    CHUNKS_PER_DOWNLOAD = RING_SLOTS,
     MIN_CHUNK_BYTES = 256 << 10,
 
     /* What a thread copies at a time. Untouched memory gets larger tasks, because threads that take page
