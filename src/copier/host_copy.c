@@ -34,18 +34,17 @@ TARGET("avx") static void stream_avx(char *dst, const char *src, size_t bytes) {
     }
 }
 
-/* CLDEMOTE is written in bytes, since older assemblers do not know it. */
 TARGET("avx") static void demote_avx(char *dst, const char *src, size_t bytes) {
     for (size_t at = 0; at < bytes; at += LINE) {
         if (at + DEMOTE_PREFETCH_BYTES < bytes) {
             _mm_prefetch(src + at + DEMOTE_PREFETCH_BYTES, _MM_HINT_T1);
-            __asm__ volatile("prefetchw %0" : : "m"(dst[at + DEMOTE_PREFETCH_BYTES]));
+            PREFETCHW(dst + at + DEMOTE_PREFETCH_BYTES);
         }
         __m256i low = _mm256_loadu_si256((const void *)(src + at));
         __m256i high = _mm256_loadu_si256((const void *)(src + at + sizeof low));
         _mm256_store_si256((void *)(dst + at), low);
         _mm256_store_si256((void *)(dst + at + sizeof low), high);
-        __asm__ volatile(".byte 0x0f, 0x1c, 0x07" : : "D"(dst + at) : "memory");
+        CLDEMOTE(dst + at);
     }
 }
 

@@ -19,6 +19,11 @@
 /* Lets the function use an instruction set that the processor may lack, such as "avx". */
 #define TARGET(instructions) __attribute__((target(instructions)))
 #define PREFETCH(address, for_writing) __builtin_prefetch(address, for_writing)
+#ifdef __x86_64__
+/* Two instructions that not every processor has. Older assemblers do not know the second, hence its bytes. */
+#define PREFETCHW(address) __asm__ volatile("prefetchw %0" : : "m"(*(address)))
+#define CLDEMOTE(address) __asm__ volatile(".byte 0x0f, 0x1c, 0x07" : : "D"(address) : "memory")
+#endif
 #define RETURN_ADDRESS __builtin_return_address(0)
 #define THREAD_LOCAL _Thread_local
 /* Keeps -Wpedantic quiet about what follows. */
