@@ -92,4 +92,6 @@ check_without_cuda() {
     configured no-headers --werror -Dcuda-headers=none "${unoptimized[@]}"
     meson test -C "$scratch/no-headers" --print-errorlogs
     has_whole_api nm "$scratch/no-headers/src/libcushim.a"
+    bash -c 'source ./run && build=$0 && demo' "$scratch/no-headers" >"$scratch/no-headers.demo"
+    grep 'The rest of the demo runs on the mock' "$scratch/no-headers.demo"
 }
