@@ -177,7 +177,7 @@ static void *destroy_context(void *context) {
 
 /* A second context stands in for a second device. */
 GROUP(two_contexts) {
-    struct cudaFuncAttributes attributes;
+    struct cudaFuncAttributes attributes = {0};
     CUcontext own;
     cudaKernel_t kernel;
     cudaFunction_t function;
