@@ -16,14 +16,14 @@ NVRTC_PROGRAM = r"""
 #include <cuda.h>
 #include <nvrtc.h>
 int main() {
-    static char ptx[9999];
+    static char image[1 << 16];
     nvrtcProgram program;
     CUcontext context;
     CUmodule module;
     CUfunction kernel;
     return cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
            nvrtcCreateProgram(&program, "extern \"C\" __global__ void k() { printf(\"ran\"); }", 0, 0, 0, 0) ||
-           nvrtcCompileProgram(program, 0, 0) || nvrtcGetPTX(program, ptx) || cuModuleLoadData(&module, ptx) ||
+           nvrtcCompileProgram(program, 0, 0) || nvrtcGetPTX(program, image) || cuModuleLoadData(&module, image) ||
            cuModuleGetFunction(&kernel, module, "k") || cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) ||
            cuCtxSynchronize() || cuModuleUnload(module);
 }
@@ -112,6 +112,16 @@ class Linking(CudaCase):
     def test_nvrtc_works_in_silence(self):
         options = ["-cudart", "none", "-lcuda", *self.with_library("nvrtc")]
         self.assert_prints("ran", self.nvcc("nvrtc", self.source("nvrtc.cpp", NVRTC_PROGRAM), *options))
+
+    def test_a_cubin_of_nvrtc_needs_the_flag_that_the_report_names(self):
+        def build(name, count):
+            flags = 'const char *flags[] = {"-arch=sm_90", "-lineinfo"};\nint main'
+            text = NVRTC_PROGRAM.replace("int main", flags).replace("nvrtcGetPTX", "nvrtcGetCUBIN")
+            source = self.source(f"{name}.cpp", text.replace("(program, 0, 0)", f"(program, {count}, flags)"))
+            return self.nvcc(name, source, "-cudart", "none", "-lcuda", *self.with_library("nvrtc"))
+
+        self.assertIn("NVRTC takes -lineinfo", self.run_on_mock(build("bare", 1), status=66).stderr)
+        self.assert_prints("ran", build("lineinfo", 2))
 
     def test_the_device_runtimes_grid_barrier_draws_no_report(self):
         program = self.nvcc("grid", self.source("grid.cpp", GRID_SYNC_PROGRAM), "-cudart", "none", "-lcuda")

@@ -141,7 +141,7 @@ static CUresult compile(mock_image *image, const ptx_image *contents, ptx_option
         snprintf(
             image->problem.text, sizeof image->problem.text,
             "%s was compiled to machine code alone; compile with nvcc -lineinfo, which keeps the PTX, or "
-            "add -gencode arch=compute_%u,code=compute_%u",
+            "add -gencode arch=compute_%u,code=compute_%u; NVRTC takes -lineinfo too",
             image->is_runnable || !contents->source_count ? "it" : "part of its module", options.capability,
             options.capability);
         return CUDA_SUCCESS;
