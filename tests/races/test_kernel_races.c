@@ -22,8 +22,19 @@
     "mbarrier.arrive.shared.b64 d, [area + 256];" early                                                      \
     "again: mbarrier.test_wait.shared.b64 p, [area + 256], d; @!p bra again;" late
 
+/* Thread 0 sets a flag in shared memory, reads a word, sets a second flag, and then makes `stride` further
+ * stores. Thread 32 waits for one of the flags, and overwrites the word that was read. */
+#define OVERWRITE_AFTER(awaited)                                                                             \
+    "st.shared.v2.u32 [area], {0, 0}; bar.sync 0; setp.eq.u32 p, t, 32; @p bra again; setp.ne.u32 p, t, 0; " \
+    "@p ret;"                                                                                                \
+    "st.volatile.shared.u32 [area + 4], 1; ld.shared.u32 s, [area + 8]; st.volatile.shared.u32 [area], 1;"   \
+    "more: st.volatile.shared.u32 [area + 12], r; setp.ne.u32 p, r, 0; sub.u32 r, r, 1; @p bra more; ret;"   \
+    "again: ld.volatile.shared.u32 r, " awaited                                                              \
+    "; setp.eq.u32 p, r, 0; @p bra again; st.shared.u32 [area + 8], 5;"
+
 /* clang-format off */
 static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
+    ".extern .func (.param .b64 block) malloc(.param .b64 size);\n"
     KERNEL("store", "st.u32 [at], i;")
     KERNEL("load", "ld.u32 r, [at];")
     KERNEL("arrive", "")
@@ -41,6 +52,10 @@ static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n"
                         "setp.ne.u32 p, r, t; @p bra again;")
     KERNEL("read_then_last_stores", "ld.u32 r, [flag]; bar.sync 0; mov.u32 r, %nctaid.x; mul.lo.u32 r, r, s;"
                                     "add.u32 i, i, 1; setp.eq.u32 p, i, r; @p st.u32 [flag], 1;")
+    KERNEL("overwrite_after_early_flag", OVERWRITE_AFTER("[area + 4]"))
+    KERNEL("overwrite_after_late_flag", OVERWRITE_AFTER("[area]"))
+    KERNEL("collide_in_heap", "setp.ne.u32 p, t, 0; @p bra share; call (d), malloc, (24); st.shared.u64 [area], d;"
+                              "share: bar.sync 0; ld.shared.u64 d, [area]; st.u32 [d + 8], t;")
     KERNEL("wait_then_read", HAND_OVER("", "ld.shared.u32 r, [s];"))
     KERNEL("read_then_wait", HAND_OVER("ld.shared.u32 r, [s];", ""));
 /* clang-format on */
@@ -304,6 +319,24 @@ static void a_kernel_must_precede_an_unmapping(void **state) {
     assert_ok(cuMemRelease(physical) | cuMemAddressFree(mapped, GRANULE));
 }
 
+static void a_flag_in_shared_memory_orders_only_the_reads_before_it(void **state) {
+    (void)state;
+    prepare();
+    for (uint32_t further_stores = 0; further_stores <= 200; further_stores += 100) {
+        launch("overwrite_after_late_flag", 2, 64, data, further_stores, a);
+        expect_none();
+        launch("overwrite_after_early_flag", 1, 64, data, further_stores, a);
+        expect_race("in shared memory, a read and a write");
+    }
+}
+
+static void a_race_in_the_heap_names_its_block(void **state) {
+    (void)state;
+    prepare();
+    launch("collide_in_heap", 1, 2, data, 0, a);
+    expect_race("bytes 8 to 11 of the 24 at");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RACE_TEST(without_kernel_races_streams_are_still_compared),
@@ -312,6 +345,8 @@ int main(void) {
         RACE_TEST(many_threads_with_one_mistake_are_one_finding),
         RACE_TEST(one_write_among_very_many_reads_is_found),
         RACE_TEST(an_mbarrier_orders_only_what_follows_the_wait),
+        RACE_TEST(a_flag_in_shared_memory_orders_only_the_reads_before_it),
+        RACE_TEST(a_race_in_the_heap_names_its_block),
         RACE_TEST(a_launch_with_very_many_atomics_is_still_checked),
         RACE_TEST(kernels_on_interleaved_words_do_not_race),
         RACE_TEST(a_later_kernel_hides_only_the_bytes_that_it_has_too),

@@ -1,5 +1,7 @@
 #include "kernel_memory.h"
 
+#include "mock/kernel/heap.h"
+
 /* Keeps the variable that starts last, of those that start at or before the address. */
 static void consider(mock_pending_report *pending, const ptx_variable *variable, uint64_t start,
                      uint64_t size, uint64_t address) {
@@ -60,6 +62,13 @@ static const mock_region *region_meant_by(uint64_t address) {
 }
 
 static void find_on_device(mock_pending_report *pending, const mock_module *module, uint64_t address) {
+    const mock_heap *heap = module->object.context->heap;
+    if (mock_heap_holds(heap, address)) {
+        mock_heap_block block = mock_heap_nearest(heap, address);
+        pending->memory.allocation = block.start;
+        pending->memory.allocation_bytes = block.size;
+        return;
+    }
     const mock_region *region = region_meant_by(address);
     if (!region)
         return;

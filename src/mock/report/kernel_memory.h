@@ -1,4 +1,4 @@
-/* Says in a report which variable or allocation a kernel has accessed. */
+/* Says in a report which variable, allocation or block of the heap a kernel has accessed. */
 #ifndef CUSHIM_MOCK_KERNEL_MEMORY_H
 #define CUSHIM_MOCK_KERNEL_MEMORY_H
 

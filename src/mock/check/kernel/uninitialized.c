@@ -3,7 +3,6 @@
 #include "fault.h"
 #include "mistakes.h"
 #include "mock/check/checker.h"
-#include "mock/kernel/heap.h"
 #include "mock/report/kernel_memory.h"
 #include "simt/lanes.h"
 #include "written.h"
@@ -51,14 +50,7 @@ static void report_read(const mock_grid *grid, const simt_fault *read, uint64_t 
     pending.summary = summary;
     pending.remedy = remedy;
     pending.repeats = repeats;
-    const mock_heap *heap = grid->submission->stream->object.context->heap;
-    if (read->space == PTX_SPACE_GLOBAL && mock_heap_holds(heap, read->address)) {
-        mock_heap_block block = mock_heap_nearest(heap, read->address);
-        pending.memory =
-            (mock_finding_memory){block.start, block.size, read->address - block.start, read->size};
-    } else {
-        mock_report_kernel_memory(&pending, grid->launch, read->space, read->address, read->size);
-    }
+    mock_report_kernel_memory(&pending, grid->launch, read->space, read->address, read->size);
     mock_report(&pending);
 }
 

@@ -205,6 +205,9 @@ static void add_access(detector *d, block_state *block, const simt_warp_access *
 
 /* Lanes with one address read, or write, as one. */
 static void follow_strong(detector *d, block_state *block, const simt_warp_access *access, bool is_write) {
+    if (is_write ? mock_order_defer_write(&block->order, access)
+                 : mock_order_read_finds_nothing(&block->order, access))
+        return;
     for (uint32_t left = access->place.lanes, lanes; left; left &= ~lanes) {
         uint64_t address = access->addresses[first_lane(left)];
         lanes = 0;

@@ -13,6 +13,14 @@ typedef struct {
 /* The bytes that a release takes, with its share of a table. */
 enum { RELEASE_COST = 128 };
 
+/* A store to shared memory that passes on nothing but the past of its own lanes. */
+struct deferred_store {
+    uint32_t warp, lanes, size, time, shuffled_at;
+    uint32_t addresses[WARP_SIZE];
+};
+
+enum { DEFERRED_LIMIT = 2 * ORDER_WARPS };
+
 typedef struct {
     lane_group arrived, completed;
 } mbarrier;
@@ -117,16 +125,17 @@ static void clear_warp(warp_order *warp) {
     warp->group_count = 0;
 }
 
-/* Adds to a clock the accesses of `lanes` until now, and those that the times of syncs put before them. */
+/* Adds to a clock the accesses of `lanes` until now, and those that the times of syncs put before them. A
+ * clock that stays in the block can do without the time of the last barrier, which all its threads know. */
 static void add_own_past(block_order *order, thread_clock **clock, clock_kind kind, unsigned index,
-                         uint32_t lanes) {
+                         uint32_t lanes, bool stays_in_block) {
     clock_budget *budget = budget_for(order, kind);
     const warp_order *warp = &order->warps[index];
     if (*clock == mock_thread_clock_of_everything())
         return;
     thread_clock *own = mock_thread_clock_new(budget, order->block, index, lanes, ++order->time,
                                               kind == CLOCK_OBSERVED ? warp->shuffled_at : warp->synced_at);
-    if (order->barrier_at) {
+    if (order->barrier_at && !stays_in_block) {
         thread_clock *block =
             mock_thread_clock_new(budget, order->block, WHOLE_BLOCK, 0, 0, order->barrier_at);
         mock_thread_clock_join(budget, &own, block);
@@ -145,15 +154,18 @@ static void add_clocks(block_order *order, thread_clock **clock, clock_kind kind
 
 /* Adds to a clock all that comes before `lanes` in one of the two orders, and their own accesses. */
 static void add_past(block_order *order, thread_clock **clock, clock_kind kind, unsigned index,
-                     uint32_t lanes) {
+                     uint32_t lanes, bool stays_in_block) {
     add_clocks(order, clock, kind, index, lanes);
-    add_own_past(order, clock, kind, index, lanes);
+    add_own_past(order, clock, kind, index, lanes, stays_in_block);
 }
 
 static void arrive(block_order *order, lane_group *arrived, unsigned index, uint32_t lanes) {
     order->has_clocks = true;
     for (clock_kind kind = 0; kind < CLOCK_KINDS; kind++)
-        (kind <= CLOCK_CAUSED ? add_past : add_clocks)(order, &arrived->clocks[kind], kind, index, lanes);
+        if (kind <= CLOCK_CAUSED)
+            add_past(order, &arrived->clocks[kind], kind, index, lanes, true);
+        else
+            add_clocks(order, &arrived->clocks[kind], kind, index, lanes);
 }
 
 /* Blocks */
@@ -195,13 +207,14 @@ void mock_block_order_start(block_order *order, order_budgets *budgets, uint32_t
         order->warps[i].synced_at = order->warps[i].shuffled_at = 0;
     order->budgets = budgets;
     order->block = block;
-    order->time = order->barrier_at = 0;
+    order->time = order->barrier_at = order->deferred_count = 0;
 }
 
 void mock_block_order_free(block_order *order) {
     clear_clocks(order);
     for (unsigned i = 0; i < ORDER_WARPS; i++)
         free(order->warps[i].groups);
+    free(order->deferred);
 }
 
 /* Synchronisation */
@@ -226,7 +239,7 @@ void mock_order_fence(block_order *order, const simt_place *place, simt_semantic
     if (!releases(semantics))
         return;
     thread_clock *past = NULL;
-    add_past(order, &past, CLOCK_CAUSED, place->warp, place->lanes);
+    add_past(order, &past, CLOCK_CAUSED, place->warp, place->lanes, false);
     FOR_GROUPS(group, warp, place->lanes) {
         take_in(order, group, CLOCK_RELEASED_TO_BLOCK, past);
         if (scope != SIMT_SCOPE_BLOCK)
@@ -267,6 +280,7 @@ void mock_order_barrier_completed(block_order *order, uint32_t barrier, uint32_t
     lane_group *arrived = &order->arrived[barrier];
     if (is_whole_block) {
         order->barrier_at = ++order->time;
+        order->deferred_count = 0;
         if (!order->has_clocks)
             return;
         mock_release_table_clear(&order->releases, order->budgets);
@@ -308,8 +322,69 @@ void mock_order_mbarrier(block_order *order, const simt_place *place, uint32_t a
 /* Strong accesses */
 
 /* In the block's own table, the words of shared memory have numbers that no global one has. */
+static uint64_t word_at(ptx_space space, uint64_t address) {
+    return address / 4 | (uint64_t)(space == PTX_SPACE_SHARED) << 63;
+}
+
 static uint64_t first_word(const simt_warp_access *access, uint32_t lanes) {
-    return access->addresses[first_lane(lanes)] / 4 | (uint64_t)(access->space == PTX_SPACE_SHARED) << 63;
+    return word_at(access->space, access->addresses[first_lane(lanes)]);
+}
+
+/* A word keeps the releases of all its writes, as if each continued the release sequence of the one before.
+ */
+static void publish(block_order *order, hash_map *table, uint64_t first, uint32_t size, release given) {
+    for (uint64_t at = first; (given.observed || given.caused) && at <= first + (size - 1) / 4; at++) {
+        size_t count = table->count;
+        release *word = entry_at(order, table, at, sizeof *word);
+        if (!word)
+            return;
+        if (table->count != count)
+            mock_budget_charge(&order->budgets->observed, RELEASE_COST);
+        mock_thread_clock_join(&order->budgets->observed, &word->observed, given.observed);
+        mock_thread_clock_join(&order->budgets->caused, &word->caused, given.caused);
+        /* Releases that share one clock take no memory but the table's. */
+        if (order->budgets->observed.bytes_left < -order->budgets->caused.bytes_left)
+            order->budgets->caused.is_spent = true;
+    }
+}
+
+static void publish_deferred(block_order *order) {
+    clock_budget *budget = &order->budgets->observed;
+    for (; order->deferred_count; order->deferred_count--) {
+        const deferred_store *store = &order->deferred[order->deferred_count - 1];
+        order->has_clocks = true;
+        FOR_LANES(lane, budget->is_spent ? 0 : store->lanes) {
+            thread_clock *past = mock_thread_clock_new(budget, order->block, store->warp, 1U << lane,
+                                                       store->time, store->shuffled_at);
+            publish(order, &order->releases, word_at(PTX_SPACE_SHARED, store->addresses[lane]), store->size,
+                    (release){past, NULL});
+            mock_thread_clock_drop(past);
+        }
+    }
+}
+
+bool mock_order_defer_write(block_order *order, const simt_warp_access *access) {
+    const simt_place *place = &access->place;
+    const warp_order *warp = &order->warps[place->warp];
+    if (access->space != PTX_SPACE_SHARED || access->kind != SIMT_STORE || releases(access->semantics))
+        return false;
+    FOR_GROUPS(group, warp, place->lanes)
+    if (group->clocks[CLOCK_OBSERVED] || group->clocks[CLOCK_RELEASED_TO_BLOCK])
+        return false;
+    if (!order->deferred && !(order->deferred = allocate(order, DEFERRED_LIMIT * sizeof *order->deferred)))
+        return false;
+    if (order->deferred_count == DEFERRED_LIMIT)
+        publish_deferred(order);
+    deferred_store *store = &order->deferred[order->deferred_count++];
+    *store = (deferred_store){place->warp, place->lanes, access->size, ++order->time, warp->shuffled_at, {0}};
+    FOR_LANES(lane, place->lanes)
+        store->addresses[lane] = (uint32_t)access->addresses[lane];
+    return true;
+}
+
+bool mock_order_read_finds_nothing(const block_order *order, const simt_warp_access *access) {
+    return access->space == PTX_SPACE_SHARED && !order->releases.count && !order->deferred_count &&
+           !order->budgets->observed.is_spent && !order->budgets->caused.is_spent;
 }
 
 /* atomicAdd() and its kin have no stated semantics. NVIDIA's own last-block reduction relies on them to
@@ -334,6 +409,8 @@ static void find(block_order *order, const simt_warp_access *access, uint32_t la
 
 void mock_order_strong_read(block_order *order, const hash_map *table, const simt_warp_access *access,
                             uint32_t lanes) {
+    if (!table)
+        publish_deferred(order);
     thread_clock *everything = mock_thread_clock_of_everything();
     bool lacks_caused = order->budgets->caused.is_spent;
     if (lacks_caused || order->budgets->observed.is_spent)
@@ -348,27 +425,6 @@ void mock_order_strong_read(block_order *order, const hash_map *table, const sim
     }
 }
 
-/* A word keeps the releases of all its writes, as if each continued the release sequence of the one before.
- */
-static void publish(block_order *order, hash_map *table, const simt_warp_access *access, uint32_t lanes,
-                    release given) {
-    uint64_t first = first_word(access, lanes);
-    for (uint64_t at = first; (given.observed || given.caused) && at <= first + (access->size - 1) / 4;
-         at++) {
-        size_t count = table->count;
-        release *word = entry_at(order, table, at, sizeof *word);
-        if (!word)
-            return;
-        if (table->count != count)
-            mock_budget_charge(&order->budgets->observed, RELEASE_COST);
-        mock_thread_clock_join(&order->budgets->observed, &word->observed, given.observed);
-        mock_thread_clock_join(&order->budgets->caused, &word->caused, given.caused);
-        /* Releases that share one clock take no memory but the table's. */
-        if (order->budgets->observed.bytes_left < -order->budgets->caused.bytes_left)
-            order->budgets->caused.is_spent = true;
-    }
-}
-
 void mock_order_strong_write(block_order *order, hash_map *table, const simt_warp_access *access,
                              uint32_t lanes) {
     if (order->budgets->caused.is_spent)
@@ -377,9 +433,9 @@ void mock_order_strong_write(block_order *order, hash_map *table, const simt_war
     bool reaches_device = table && access->scope != SIMT_SCOPE_BLOCK;
     thread_clock *observed = NULL, *to_block = NULL, *to_device = NULL;
     if (!order->budgets->observed.is_spent)
-        add_past(order, &observed, CLOCK_OBSERVED, warp, lanes);
+        add_past(order, &observed, CLOCK_OBSERVED, warp, lanes, !table);
     if (releases(access->semantics))
-        add_past(order, &to_block, CLOCK_CAUSED, warp, lanes);
+        add_past(order, &to_block, CLOCK_CAUSED, warp, lanes, !reaches_device);
     if (reaches_device) {
         to_device = mock_thread_clock_hold(to_block);
         add_clocks(order, &to_device, CLOCK_RELEASED_TO_DEVICE, warp, lanes);
@@ -387,9 +443,10 @@ void mock_order_strong_write(block_order *order, hash_map *table, const simt_war
     add_clocks(order, &to_block, CLOCK_RELEASED_TO_BLOCK, warp, lanes);
 
     order->has_clocks = true;
-    publish(order, &order->releases, access, lanes, (release){table ? NULL : observed, to_block});
+    uint64_t first = first_word(access, lanes);
+    publish(order, &order->releases, first, access->size, (release){table ? NULL : observed, to_block});
     if (table)
-        publish(order, table, access, lanes, (release){observed, to_device});
+        publish(order, table, first, access->size, (release){observed, to_device});
     mock_thread_clock_drop(observed);
     mock_thread_clock_drop(to_block);
     mock_thread_clock_drop(to_device);

@@ -46,6 +46,8 @@ typedef struct {
 
 enum { ORDER_WARPS = 32, ORDER_BARRIERS = 16 };
 
+typedef struct deferred_store deferred_store;
+
 typedef struct {
     order_budgets *budgets;
     uint32_t block;
@@ -56,6 +58,8 @@ typedef struct {
     lane_group arrived[ORDER_BARRIERS]; /* from the warps that do not wait */
     hash_map releases;                  /* as a release table, for the readers in this block */
     hash_map mbarriers;
+    deferred_store *deferred; /* since the last barrier, and not yet in `releases` */
+    unsigned deferred_count;
 } block_order;
 
 void mock_order_budgets_init(order_budgets *budgets);
@@ -71,6 +75,12 @@ void mock_order_barrier_reached(block_order *order, const simt_place *place, uin
 void mock_order_barrier_completed(block_order *order, uint32_t barrier, uint32_t warps, bool is_whole_block);
 void mock_order_mbarrier(block_order *order, const simt_place *place, uint32_t address,
                          simt_mbarrier_event event);
+
+/* Many kernels make their shared memory volatile, and still put a barrier between a store and its readers.
+ * These two spare such kernels the clocks. Each takes a whole strong access, and returns true if it needs no
+ * call of mock_order_strong_write() or mock_order_strong_read(), respectively. */
+bool mock_order_defer_write(block_order *order, const simt_warp_access *access);
+bool mock_order_read_finds_nothing(const block_order *order, const simt_warp_access *access);
 
 /* The two halves of a strong access by `lanes`, which have one address. `table` maps each word of global
  * memory to what its strong writes have released. It is null for shared memory. */
