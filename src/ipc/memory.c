@@ -2,7 +2,7 @@
  * of it could only go stale, or race with the last close, so there is none. */
 #include "handle.h"
 #include "location.h"
-#include "os/clock.h"
+#include "os/lock.h"
 
 #include <cushim/memory.h>
 
@@ -59,22 +59,14 @@ cushim_status cushim_ipc_memory_export(cushim_ipc_handle *out, cushim_ptr ptr, s
     return CUSHIM_OK;
 }
 
-static atomic_uint closes_begun, closes_ended;
-
-/* While another thread is in the last close of this memory, the driver may say that it is mapped already. */
-static CUresult open_after_closes(cushim_ptr *base, CUipcMemHandle raw) {
-    for (;; cushim_os_sleep(100 * OS_MICROSECOND)) {
-        unsigned ended_before = closes_ended;
-        CUresult result = DRIVER(cuIpcOpenMemHandle_v2)(base, raw, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
-        if (result != CUDA_ERROR_ALREADY_MAPPED || closes_begun == ended_before)
-            return result;
-    }
-}
-
-static CUresult close_allocation(cushim_ptr base) {
-    closes_begun++;
-    CUresult result = DRIVER(cuIpcCloseMemHandle)(base);
-    closes_ended++;
+/* If two threads open the same memory at once and it is not yet mapped, the driver may refuse one of them
+ * with CUDA_ERROR_ALREADY_MAPPED. Closes need no lock, and must not hold this one: the last waits for the
+ * device. */
+static CUresult open_under_lock(cushim_ptr *base, CUipcMemHandle raw) {
+    static os_mutex opening = OS_MUTEX_INIT;
+    cushim_os_lock(&opening);
+    CUresult result = DRIVER(cuIpcOpenMemHandle_v2)(base, raw, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    cushim_os_unlock(&opening);
     return result;
 }
 
@@ -82,7 +74,7 @@ static cushim_status open_allocation(const char *call, cushim_ptr *base, const c
     CUipcMemHandle raw;
     memcpy(&raw, info->raw, sizeof raw);
     cushim_status status;
-    GUARDED(status = checked(call, SLOT_cuIpcOpenMemHandle_v2, open_after_closes(base, raw)));
+    GUARDED(status = checked(call, SLOT_cuIpcOpenMemHandle_v2, open_under_lock(base, raw)));
     switch (status) {
     case CUSHIM_ERROR_INVALID_CONTEXT:
         return cushim_fail(status, call,
@@ -118,7 +110,7 @@ cushim_status cushim_ipc_memory_open(cushim_ptr *out, size_t *bytes, const cushi
                       "the handle names %zu bytes at offset %zu, but the allocation has only %zu", info.bytes,
                       info.offset, whole);
     if (status != CUSHIM_OK) {
-        GUARDED(close_allocation(base));
+        GUARDED(DRIVER(cuIpcCloseMemHandle)(base));
         return status;
     }
     *out = base + info.offset;
@@ -141,7 +133,7 @@ cushim_status cushim_ipc_memory_close(cushim_ptr ptr) {
         owner_scope scope = {.guard = guard_begin()};
         status = checked_release(__func__, SLOT_cuCtxPushCurrent_v2, cushim_scope_push(&scope, owner));
         if (status == CUSHIM_OK)
-            status = checked_release(__func__, SLOT_cuIpcCloseMemHandle, close_allocation(base));
+            status = checked_release(__func__, SLOT_cuIpcCloseMemHandle, DRIVER(cuIpcCloseMemHandle)(base));
         owner_leave(scope);
     }
     REQUIRE(status != CUSHIM_ERROR_INVALID_VALUE,

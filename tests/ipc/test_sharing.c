@@ -215,12 +215,15 @@ static void interior_pointers_keep_their_place_and_opens_are_counted(void **stat
 }
 
 static void *open_and_close(void *handle) {
-    for (int i = 0; i < (on_mock() ? 300 : 40); i++) {
+    for (unsigned i = 0; i < 300; i++) {
         cushim_ptr ptr;
         uint32_t word = 0;
         if (cushim_ipc_memory_open(&ptr, NULL, handle) || cushim_download(&word, ptr, sizeof word) ||
             word != 7 || cushim_ipc_memory_close(ptr))
             return strdup(cushim_last_error());
+        /* The pauses make it common that no thread has the memory open. */
+        if (!on_mock())
+            usleep(i * 37 % 1500);
     }
     return NULL;
 }
@@ -246,52 +249,24 @@ static void the_last_close_may_race_a_new_open(void **state) {
 }
 
 static cushim_driver plain_slots;
-static atomic_int is_closing, refusals;
+static atomic_int opens_running;
 
-static CUresult slow_close(CUdeviceptr ptr) {
-    for (is_closing = 1; refusals < 2;)
-        sched_yield();
-    CUresult result = plain_slots.cuIpcCloseMemHandle(ptr);
-    is_closing = 0;
+/* A real driver refuses like this now and then, in the test above. */
+static CUresult open_that_refuses_an_overlap(CUdeviceptr *out, CUipcMemHandle handle, unsigned flags) {
+    bool overlaps = opens_running++ > 0;
+    sched_yield();
+    CUresult result =
+        overlaps ? CUDA_ERROR_ALREADY_MAPPED : plain_slots.cuIpcOpenMemHandle(out, handle, flags);
+    opens_running--;
     return result;
 }
 
-static CUresult refusing_open(CUdeviceptr *out, CUipcMemHandle handle, unsigned flags) {
-    if (!is_closing)
-        return plain_slots.cuIpcOpenMemHandle(out, handle, flags);
-    refusals++;
-    return CUDA_ERROR_ALREADY_MAPPED;
-}
-
-static void *close_it(void *ptr) {
-    return (void *)(intptr_t)cushim_ipc_memory_close(*(cushim_ptr *)ptr);
-}
-
-/* A real driver does this now and then in the test above. */
-static void an_open_that_a_close_gets_refused_is_tried_again(void **state) {
-    (void)state;
+static void no_two_opens_reach_the_driver_at_once(void **state) {
     if (!on_mock())
         skip();
-    peer_start(NULL);
-    int socket = peer_run(lend, 4 * MIB);
-    cushim_ipc_handle handle = get_handle(socket);
-    cushim_ptr ptr = opened(handle, 4 * MIB);
     plain_slots = *cushim_mock_table();
-    cushim_mock_table()->cuIpcCloseMemHandle = slow_close;
-    cushim_mock_table()->cuIpcOpenMemHandle = refusing_open;
-    pthread_t thread;
-    void *closed;
-    assert_int_equal(pthread_create(&thread, NULL, close_it, &ptr), 0);
-    while (!is_closing)
-        sched_yield();
-    cushim_ptr again = opened(handle, 4 * MIB);
-    assert_true(pthread_join(thread, &closed) == 0 && !closed);
-    assert_ok(cushim_ipc_memory_close(again));
-
-    /* With no close under way, the refusal stands. */
-    is_closing = 1;
-    assert_status(cushim_ipc_memory_open(&ptr, NULL, &handle), CUDA_ERROR_ALREADY_MAPPED);
-    finish(socket);
+    cushim_mock_table()->cuIpcOpenMemHandle = open_that_refuses_an_overlap;
+    the_last_close_may_race_a_new_open(state);
 }
 
 static void lend_one_after_another(int socket, long bytes) {
@@ -411,7 +386,7 @@ int main(int count, char **arguments) {
         PEER_TEST(what_cannot_be_exported_says_why),
         PEER_TEST(interior_pointers_keep_their_place_and_opens_are_counted),
         PEER_TEST(the_last_close_may_race_a_new_open),
-        PEER_TEST(an_open_that_a_close_gets_refused_is_tried_again),
+        PEER_TEST(no_two_opens_reach_the_driver_at_once),
         PEER_TEST(a_reused_address_is_never_stale),
         PEER_TEST(the_drivers_own_handle_goes_in_and_out),
         PEER_TEST(the_device_is_found_whatever_its_ordinal),
