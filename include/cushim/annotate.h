@@ -1,7 +1,7 @@
 /* Annotations: how a library that is built on the driver tells the mock what its driver calls are for. With
  * them, a report names the library's function and its caller's line, what the library keeps for itself is
- * no leak, and the blocks of an allocator are checked as allocations are. cushim's CUDA runtime and its pool
- * use nothing else to talk to the mock.
+ * no leak, and the blocks of an allocator are checked as allocations are. cushim's CUDA runtime, pool and
+ * copier use nothing else to talk to the mock.
  *
  * There is nothing to link. Ask the driver, once for each driver or installed table:
  *
@@ -56,6 +56,14 @@ typedef struct cushim_annotations {
     void (*alloc_block)(cushim_ptr start, size_t bytes, cushim_stream stream);
     void (*share_block)(cushim_ptr start, cushim_stream stream);
     void (*free_block)(cushim_ptr start, cushim_stream stream);
+
+    /* Reports the range if it starts in a live block and runs on into the next. Call it when you split one
+     * access into parts, as a kernel does, since each part may then lie rightly within some block. */
+    void (*check_bounds)(cushim_ptr start, size_t bytes, bool write, cushim_stream stream);
+
+    /* From now on this thread may wait in the driver for any time, and that is no hang. It is for a
+     * background thread that the program does not wait for. */
+    void (*ignore_hangs)(void);
 } cushim_annotations;
 
 CUSHIM_END_DECLS

@@ -190,13 +190,15 @@ static cushim_status run_batch(cushim_copier *copier, copy_batch batch) {
                   .device = dst,                                                                             \
                   .host = src,                                                                               \
                   .bytes = bytes,                                                                            \
-                  .count = count})
+                  .count = count,                                                                            \
+                  .caller = RETURN_ADDRESS})
 #define DOWNLOAD_BATCH(how)                                                                                  \
     ((copy_batch){{.call = __func__, how},                                                                   \
                   .device = src,                                                                             \
                   .host = (const void *const *)dst,                                                          \
                   .bytes = bytes,                                                                            \
-                  .count = count})
+                  .count = count,                                                                            \
+                  .caller = RETURN_ADDRESS})
 
 cushim_status cushim_copier_upload_batch(cushim_copier *copier, const cushim_ptr *dst, const void *const *src,
                                          const size_t *bytes, size_t count) {

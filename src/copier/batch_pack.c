@@ -83,6 +83,16 @@ static driver_result queue_segments(const staged_job *job, staged_chunk chunk) {
     return cushim_kernel_launch(&job->copier->kernel, &work, job->stream);
 }
 
+/* The kernel moves a piece in small parts, so a checker of blocks has to be told of the whole. */
+static void annotate_pieces(const cushim_annotations *annotations, const copy_batch *batch) {
+    const transfer *common = &batch->common;
+    annotations->begin_call(common->call, batch->caller, NULL);
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->kinds[i] & PIECE_PACKABLE)
+            annotations->check_bounds(batch->device[i], batch->bytes[i], common->upload, common->stream);
+    annotations->end_call();
+}
+
 driver_result cushim_batch_pack(cushim_copier *copier, const copy_batch *batch, bool *packed) {
     const transfer *common = &batch->common;
     size_t cpu_cost = batch->packable_bytes + batch->packable_count * BYTES_PER_CACHE_MISS;
@@ -93,6 +103,8 @@ driver_result cushim_batch_pack(cushim_copier *copier, const copy_batch *batch, 
     *packed = ring != NULL;
     if (!ring)
         return waited;
+    if (copier->annotations)
+        annotate_pieces(copier->annotations, batch);
 
     packing_job packing = {.job = {.plan_chunk = plan_segments,
                                    .copy_on_host = copy_segments_on_host,

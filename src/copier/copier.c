@@ -1,4 +1,5 @@
 /* Creating and destroying a copier. */
+#include "core/annotations.h"
 #include "core/current.h"
 #include "os/memory.h"
 #include "os/processors.h"
@@ -39,8 +40,10 @@ static void start_staging(cushim_copier *copier, const cushim_copier_options *op
         return;
     }
     copier->min_staged_bytes = MIN(options->chunk_bytes, MIN_STAGED_BYTES);
-    if (!options->skip_kernel)
-        cushim_kernel_load(&copier->kernel, copier->owner.context);
+    if (options->skip_kernel)
+        return;
+    copier->annotations = find_annotations();
+    cushim_kernel_load(&copier->kernel, copier->owner.context, copier->annotations);
 }
 
 cushim_status cushim_copier_create(cushim_copier **out, const cushim_copier_options *options) {
@@ -76,15 +79,18 @@ cushim_status cushim_copier_create(cushim_copier **out, const cushim_copier_opti
 
 static cushim_status stop(const char *call, cushim_copier *copier) {
     cushim_workers_stop(&copier->workers);
-    cushim_kernel_await_load(&copier->kernel);
     /* The driver that pinned the rings is no longer installed and may still use them, so they stay mapped. */
-    if (owner_is_stale(&copier->owner))
+    if (owner_is_stale(&copier->owner)) {
+        cushim_kernel_await_load(&copier->kernel);
         return CUSHIM_OK;
+    }
     owner_scope scope;
     cushim_status status = cushim_owner_begin_destroy(call, &copier->owner, &scope);
     if (copier->owner.state == OWNER_GONE)
         cushim_staging_abandon(&copier->staging);
     driver_result closed = cushim_staging_close(&copier->staging);
+    /* Unpinning has waited for the same work as the loader does, in the driver, where a hang can be seen. */
+    cushim_kernel_await_load(&copier->kernel);
     if (copier->owner.state != OWNER_GONE)
         keep_first_result(&closed, cushim_kernel_unload(&copier->kernel));
     if (status == CUSHIM_OK)

@@ -96,6 +96,8 @@ static void load_and_try(copy_kernel *kernel) {
 
 static void *run_loader(void *argument) {
     copy_kernel *kernel = argument;
+    if (kernel->annotations)
+        kernel->annotations->ignore_hangs();
     if (DRIVER(cuCtxPushCurrent_v2)(kernel->context) == CUDA_SUCCESS) {
         GUARDED(load_and_try(kernel));
         DRIVER(cuCtxPopCurrent_v2)(&(CUcontext){0});
@@ -112,9 +114,10 @@ static void destroy_locks(copy_kernel *kernel) {
     cushim_os_mutex_destroy(&kernel->mutex);
 }
 
-void cushim_kernel_load(copy_kernel *kernel, CUcontext context) {
+void cushim_kernel_load(copy_kernel *kernel, CUcontext context, const cushim_annotations *annotations) {
     enum { WAIT_NANOSECONDS = 1000000000 };
     kernel->context = context;
+    kernel->annotations = annotations;
     cushim_os_mutex_init(&kernel->mutex);
     cushim_os_condition_init(&kernel->finished);
     kernel->loader_started = cushim_os_thread_start(&kernel->loader, "cushim-loader", run_loader, kernel);

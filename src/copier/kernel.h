@@ -8,6 +8,8 @@
 #include "os/sanitizer.h"
 #include "transfer.h"
 
+#include <cushim/annotate.h>
+
 #include <stdatomic.h>
 
 /* The kernel moves this many bytes at a time if both addresses of a run have the same remainder by it. */
@@ -38,6 +40,7 @@ typedef struct {
     CUfunction function;
 
     CUcontext context;
+    const cushim_annotations *annotations;
     bool loader_started;
     os_thread loader;
     os_mutex mutex;
@@ -48,7 +51,7 @@ typedef struct {
 /* Loads the kernel into the context, and gives it a trial. The driver's load waits for all the work in the
  * context, which may itself be waiting for the caller. So a thread does it, and this waits only a short time
  * for that thread. `kernel` must be zeroed. */
-void cushim_kernel_load(copy_kernel *kernel, CUcontext context);
+void cushim_kernel_load(copy_kernel *kernel, CUcontext context, const cushim_annotations *annotations);
 
 /* Waits for that thread, if there is one. */
 void cushim_kernel_await_load(copy_kernel *kernel);

@@ -19,6 +19,7 @@ typedef struct {
     const void *const *host;
     const size_t *bytes;
     size_t count;
+    const void *caller; /* the public function's return address */
 
     /* cushim_batch_check() sets the rest. */
     unsigned char *kinds;

@@ -14,7 +14,8 @@ struct cushim_copier {
     staging_area staging;
     owning_context owner;
     CUdevice device;
-    size_t min_staged_bytes; /* SIZE_MAX if the driver makes every copy */
+    const cushim_annotations *annotations; /* null on a real driver */
+    size_t min_staged_bytes;               /* SIZE_MAX if the driver makes every copy */
     line_copier streamer;
     line_copier demoter;
     _Atomic uint64_t staged_bytes;

@@ -1,19 +1,11 @@
 /* Creating, trimming and destroying a pool. */
+#include "core/annotations.h"
 #include "core/current.h"
 #include "loader/settings.h"
 #include "sharing.h"
 #include "state.h"
 
 #include <stdlib.h>
-
-static const cushim_annotations *find_annotations(void) {
-    void *found = NULL;
-    if (!DRIVER_HAS(cuGetProcAddress_v2) ||
-        DRIVER(cuGetProcAddress_v2)(CUSHIM_ANNOTATIONS_NAME, &found, 12000, 0, NULL) != CUDA_SUCCESS)
-        return NULL;
-    const cushim_annotations *annotations = found;
-    return found && annotations->struct_size >= SIZE_THROUGH(cushim_annotations, free_block) ? found : NULL;
-}
 
 static cushim_status create_in_context(const char *call, cushim_pool *pool) {
     pool->annotations = find_annotations();

@@ -2,6 +2,7 @@
 #include "batches.h"
 
 #include <cushim/memtable.h>
+#include <cushim/pool.h>
 
 #include <stdio.h>
 
@@ -279,7 +280,8 @@ static void the_first_batch_waits_for_no_other_stream(void **state) {
 
 static void creation_outlasts_a_stream_that_waits_for_its_caller(void **state) {
     (void)state;
-    USE_MOCK(.hang_milliseconds = 600000);
+    USE_MOCK(.hang_milliseconds =
+                 300); /* shorter than creation's wait, and only the loader goes on waiting */
     cushim_stream stalled = new_stream(CUSHIM_STREAM_NON_BLOCKING);
     cushim_ptr device = zeroed_device(BYTES);
     unsigned char *host = random_pages(3, BYTES);
@@ -297,6 +299,46 @@ static void creation_outlasts_a_stream_that_waits_for_its_caller(void **state) {
     assert_ok(cushim_free(device));
     assert_ok(cushim_stream_destroy(stalled));
     free_pages(host, BYTES);
+}
+
+static void destroying_behind_a_closed_gate_is_a_hang(void **state) {
+    (void)state;
+    USE_MOCK(.hang_milliseconds = 50);
+    cushim_stream stalled = new_stream(CUSHIM_STREAM_NON_BLOCKING);
+    gate_close(stalled);
+    cushim_copier *copier = SMALL_COPIER();
+    assert_int_equal(cushim_mock_finding_count(), 0);
+    cushim_copier_destroy(copier);
+    expect_findings(CUSHIM_MOCK_FINDING_HANG);
+}
+
+/* The first size leaves padding after each block. With the second, the overrun lands in the next block. */
+static void a_packed_piece_that_leaves_its_pool_block_is_reported(void **state) {
+    (void)state;
+    USE_MOCK();
+    scene s = open_scene();
+    cushim_pool *pool;
+    assert_ok(cushim_pool_create(&pool, NULL));
+    for (size_t bytes = 240; bytes <= 256; bytes += 16) {
+        cushim_ptr blocks[2];
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            assert_ok(cushim_pool_alloc(pool, &blocks[i], bytes, NULL));
+        assert_int_equal(blocks[1], blocks[0] + 256);
+        s.list.device[7] = blocks[0] + bytes - PIECE;
+        assert_ok(upload_pieces(s.copier, &s.list));
+        assert_int_equal(cushim_mock_finding_count(), 0);
+        s.list.device[7]++;
+        for (int upload = 1; upload >= 0; upload--) {
+            assert_ok(upload ? upload_pieces(s.copier, &s.list) : download_pieces(s.copier, &s.list));
+            assert_int_equal(cushim_mock_finding_count(), 1);
+            assert_int_equal(cushim_mock_finding_at(0)->allocation, blocks[0]);
+            assert_contains(cushim_mock_finding_at(0)->text, upload ? "byte write" : "byte read");
+            expect_findings(CUSHIM_MOCK_FINDING_FAULT);
+        }
+    }
+    assert_int_equal(info_of(s.copier).staged_bytes, 6 * BYTES);
+    assert_ok(cushim_pool_destroy(pool));
+    close_scene(&s);
 }
 
 static void a_memory_table_loads_no_kernel(void **state) {
@@ -448,6 +490,8 @@ int main(void) {
         TEST(registered_sources_are_read_in_stream_order),
         TEST(the_first_batch_waits_for_no_other_stream),
         TEST(creation_outlasts_a_stream_that_waits_for_its_caller),
+        TEST(destroying_behind_a_closed_gate_is_a_hang),
+        TEST(a_packed_piece_that_leaves_its_pool_block_is_reported),
         TEST(a_memory_table_loads_no_kernel),
         TEST(pinned_pieces_do_not_block),
         TEST(a_source_for_managed_memory_is_free_on_return),

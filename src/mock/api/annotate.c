@@ -63,6 +63,12 @@ static void not_modelled(const char *what) {
     mock_unlock();
 }
 
+static void ignore_hangs(void) {
+    mock_lock();
+    mock_this_thread()->ignores_hangs = true;
+    mock_unlock();
+}
+
 /* Allocators */
 
 /* Takes the lock, and says whether an annotation can be heeded now. */
@@ -95,7 +101,7 @@ static void find_stream(mock_call *call, const mock_context *context, CUstream h
     }
 }
 
-typedef enum { BLOCK_ALLOCATED, BLOCK_SHARED, BLOCK_FREED } block_event;
+typedef enum { BLOCK_ALLOCATED, BLOCK_SHARED, BLOCK_FREED, BLOCK_READ, BLOCK_WRITTEN } block_event;
 
 static void announce_block(mock_call *call, block_event event, cushim_ptr start, size_t bytes,
                            cushim_stream stream) {
@@ -110,8 +116,11 @@ static void announce_block(mock_call *call, block_event event, cushim_ptr start,
             MOCK_NOTIFY(block_allocated, call, start, bytes);
         else if (event == BLOCK_SHARED)
             MOCK_NOTIFY(block_shared, call, start);
-        else
+        else if (event == BLOCK_FREED)
             MOCK_NOTIFY(block_freed, call, start);
+        else
+            MOCK_NOTIFY(access_declared, call, start, bytes,
+                        event == BLOCK_READ ? ACTION_READ : ACTION_WRITE);
         mock_drop(call->stream);
     }
     mock_unlock();
@@ -131,6 +140,10 @@ static void free_block(cushim_ptr start, cushim_stream stream) {
     announce_block(THIS_CALL, BLOCK_FREED, start, 0, stream);
 }
 
+static void check_bounds(cushim_ptr start, size_t bytes, bool write, cushim_stream stream) {
+    announce_block(THIS_CALL, write ? BLOCK_WRITTEN : BLOCK_READ, start, bytes, stream);
+}
+
 const cushim_annotations mock_annotations = {.struct_size = sizeof mock_annotations,
                                              .begin_call = begin_call,
                                              .end_call = end_call,
@@ -140,7 +153,9 @@ const cushim_annotations mock_annotations = {.struct_size = sizeof mock_annotati
                                              .remove_arena = remove_arena,
                                              .alloc_block = alloc_block,
                                              .share_block = share_block,
-                                             .free_block = free_block};
+                                             .free_block = free_block,
+                                             .check_bounds = check_bounds,
+                                             .ignore_hangs = ignore_hangs};
 
 void mock_apply_annotation(mock_call *call) {
     if (!outer.name)

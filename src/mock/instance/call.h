@@ -63,6 +63,7 @@ typedef struct {
     uint64_t instance; /* the serial number of the instance that the rest belongs to */
     uint64_t number;   /* never reused */
     bool in_callback;
+    bool ignores_hangs; /* by an annotation */
     CUstreamCaptureMode capture_mode;
     unsigned depth;
     CUcontext stack[CONTEXT_STACK_LIMIT];

@@ -49,6 +49,7 @@ typedef struct mock_observer {
     void (*block_allocated)(const mock_call *call, CUdeviceptr start, size_t bytes);
     void (*block_shared)(const mock_call *call, CUdeviceptr start);
     void (*block_freed)(const mock_call *call, CUdeviceptr start);
+    void (*access_declared)(const mock_call *call, CUdeviceptr start, size_t bytes, mock_action action);
     /* The check of blocks has found that no work can rightly use these bytes' contents again. */
     void (*contents_discarded)(const mock_range *range);
 
@@ -152,6 +153,8 @@ static inline bool mock_stream_is_unsynchronised(mock_stream *stream) {
 }
 
 static inline bool mock_host_stalled(const mock_call *call, bool on_other_process) {
+    if (call->thread && call->thread->ignores_hangs)
+        return false;
     FOR_EACH_OBSERVER(host_stalled) {
         if ((*observer)->host_stalled(call, on_other_process))
             return true;

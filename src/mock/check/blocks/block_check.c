@@ -40,9 +40,19 @@ static void on_accessed(mock_submission *submission, const mock_range *range, mo
     size_t bytes = range_extent(range);
     mock_block_verdict verdict = mock_judge_access(*epoch_of(submission), range->start, bytes, false);
     if (verdict.outcome != ACCESS_IS_RIGHT)
-        mock_report_block_access(&verdict, submission, action, range->start, bytes, NULL);
+        mock_report_block_access(&verdict, &submission->origin, submission->stream, action, range->start,
+                                 bytes, NULL);
     else if (verdict.block)
         mock_block_note_use(verdict.block, submission, action);
+}
+
+/* Any other wrong access is reported when one of its parts is made. */
+static void on_access_declared(const mock_call *call, CUdeviceptr start, size_t bytes, mock_action action) {
+    uint64_t now = mock.block_check->epoch;
+    mock_block_verdict verdict = mock_judge_access(now, start, bytes, false);
+    if (verdict.outcome == ACCESS_IS_OUT_OF_BOUNDS && verdict.block && start < verdict.block->bytes.end &&
+        mock_judge_access(now, verdict.block->bytes.end, 1, false).outcome == ACCESS_IS_RIGHT)
+        mock_report_block_access(&verdict, &call->origin, call->stream, action, start, bytes, NULL);
 }
 
 static void on_object_released(const mock_call *call, const mock_object *object) {
@@ -59,6 +69,7 @@ bool mock_block_check_start(void) {
                                            .block_allocated = on_block_allocated,
                                            .block_shared = on_block_shared,
                                            .block_freed = on_block_freed,
+                                           .access_declared = on_access_declared,
                                            .queued = on_queued,
                                            .accessed = on_accessed,
                                            .grid_starting = mock_blocks_observe_grid,

@@ -123,7 +123,8 @@ static bool judge(observed_launch *observed, known_ranges *known, const simt_war
     if (at < MISTAKE_LIMIT) {
         observed->mistaken[at] = access->place.instruction;
         mock_place place = place_of(grid->launch, &access->place, lane);
-        mock_report_block_access(&verdict, grid->submission, action, address, access->size, &place);
+        mock_report_block_access(&verdict, &grid->submission->origin, grid->submission->stream, action,
+                                 address, access->size, &place);
     }
     return false;
 }

@@ -45,8 +45,9 @@ mock_block_verdict mock_judge_access(uint64_t epoch, CUdeviceptr start, size_t b
     return innermost;
 }
 
-void mock_report_block_access(const mock_block_verdict *verdict, const mock_submission *submission,
-                              mock_action action, CUdeviceptr start, size_t bytes, const mock_place *place) {
+void mock_report_block_access(const mock_block_verdict *verdict, const mock_origin *origin,
+                              const mock_stream *stream, mock_action action, CUdeviceptr start, size_t bytes,
+                              const mock_place *place) {
     bool is_freed = verdict->outcome == ACCESS_IS_AFTER_FREE;
     if (!mock_check_is_on(is_freed ? CUSHIM_MOCK_CHECK_HANDLES : CUSHIM_MOCK_CHECK_FAULTS))
         return;
@@ -67,7 +68,7 @@ void mock_report_block_access(const mock_block_verdict *verdict, const mock_subm
                 : "check the size and the index against the size that the block was allocated with",
         .memory = {around->start, around->end - around->start, start - around->start, bytes},
         .site_count = 1,
-        .sites = {mock_call_site_of(action, &submission->origin, submission->stream->name)}};
+        .sites = {mock_call_site_of(action, origin, stream ? stream->name : 0)}};
     if (place)
         pending.places[0] = *place;
     if (is_freed)

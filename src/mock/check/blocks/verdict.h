@@ -17,8 +17,9 @@ typedef struct {
 /* With `may_outwait`, the work may be handed a block that is allocated after it was queued. */
 mock_block_verdict mock_judge_access(uint64_t epoch, CUdeviceptr start, size_t bytes, bool may_outwait);
 
-/* `place` is in the kernel, and may be null. */
-void mock_report_block_access(const mock_block_verdict *verdict, const mock_submission *submission,
-                              mock_action action, CUdeviceptr start, size_t bytes, const mock_place *place);
+/* `place` is in the kernel. It and `stream` may be null. */
+void mock_report_block_access(const mock_block_verdict *verdict, const mock_origin *origin,
+                              const mock_stream *stream, mock_action action, CUdeviceptr start, size_t bytes,
+                              const mock_place *place);
 
 #endif
