@@ -1,7 +1,11 @@
 #include "batch_check.h"
 
+#include "batch_sort.h"
 #include "inspect.h"
 #include "os/platform.h"
+#include "tuning.h"
+
+#include <stdlib.h>
 
 enum { REMEMBERED_RANGES = 8, REMEMBERED_GRANULES = 256, SPAN_COUNT = 8 };
 
@@ -33,7 +37,8 @@ typedef struct {
 typedef struct {
     const cushim_copier *copier;
     copy_batch *batch;
-    size_t index; /* of the piece that is being checked */
+    size_t index;   /* of the piece that is being checked */
+    bool is_sorted; /* the pieces now come by their address */
     range_cache on_device;
     range_cache on_host;
     uintptr_t *ordinary_granules; /* a hash table of their keys, or null if every piece is asked about */
@@ -280,8 +285,45 @@ static cushim_status check_piece(batch_checker *checker) {
     }
     batch->kinds[index] = (unsigned char)kind;
     batch->piece_count++;
-    if (span && kind & PIECE_PACKABLE)
+    if (span && kind & PIECE_PACKABLE && !checker->is_sorted)
         check_like_pieces(checker, device.last_range, span);
+    return CUSHIM_OK;
+}
+
+/* These two leave `index` at the first wrong piece, or at the batch's end. */
+
+static cushim_status check_by_address(batch_checker *checker, const size_t *order) {
+    size_t first_wrong = checker->batch->count;
+    size_t count = first_wrong - checker->index;
+    cushim_status status = CUSHIM_OK;
+    checker->is_sorted = true;
+    for (size_t i = 0; i < count; i++) {
+        checker->index = order[i];
+        cushim_status found = order[i] < first_wrong ? check_piece(checker) : CUSHIM_OK;
+        if (found != CUSHIM_OK) {
+            status = found;
+            first_wrong = order[i];
+        }
+    }
+    checker->index = first_wrong;
+    return status;
+}
+
+static cushim_status check_pieces(batch_checker *checker) {
+    const copy_batch *batch = checker->batch;
+    for (bool may_sort = true; checker->index < batch->count; checker->index++) {
+        if (may_sort && checker->on_device.added >= LOOKUPS_BEFORE_SORTING &&
+            batch->count - checker->index >= MIN_SORTED_PIECES) {
+            size_t *order = cushim_batch_sort(batch, checker->index);
+            if (order) {
+                cushim_status status = check_by_address(checker, order);
+                free(order);
+                return status;
+            }
+            may_sort = false;
+        }
+        TRY(check_piece(checker));
+    }
     return CUSHIM_OK;
 }
 
@@ -292,9 +334,7 @@ cushim_status cushim_batch_check(const cushim_copier *copier, copy_batch *batch,
         checker.ordinary_granules = memset(granules, 0, sizeof granules);
     batch->has_ordinary = false;
     batch->piece_count = batch->packable_count = batch->packable_bytes = 0;
-    cushim_status status = CUSHIM_OK;
-    while (checker.index < batch->count && (status = check_piece(&checker)) == CUSHIM_OK)
-        checker.index++;
+    cushim_status status = check_pieces(&checker);
     TRY(check_mapped(&checker));
     return status;
 }

@@ -66,6 +66,11 @@ enum {
     /* Above this size, the CPU takes longer to copy a piece of pinned memory than the driver to queue it. */
     PACKED_PINNED_BYTES = 16 << 10,
 
+    /* Once the check has looked up this many allocations, it takes the other pieces by their address, if
+     * there are enough. It then looks each allocation up only once, and the driver finds it twice as fast. */
+    LOOKUPS_BEFORE_SORTING = 64,
+    MIN_SORTED_PIECES = 512,
+
     /* The most that one group of the kernel's threads copies. */
     SEGMENT_BYTES = 4096,
     /* Each load from the host takes over a microsecond, so it takes this many threads to keep the link busy.

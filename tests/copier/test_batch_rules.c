@@ -409,6 +409,48 @@ static void a_bad_piece_is_found_anywhere_in_a_run(void **state) {
     close_scene(&s);
 }
 
+/* The check takes most of these pieces by their address, and not by their index. */
+static void pieces_in_many_allocations_are_checked_as_if_in_order(void **state) {
+    (void)state;
+    enum { ALLOCATIONS = 35, EACH = MOST_PIECES / ALLOCATIONS * PIECE, ALL = MOST_PIECES * PIECE };
+    scene s = open_scene();
+    cushim_ptr devices[ALLOCATIONS];
+    unsigned char *host = random_pages(2, ALL);
+    pieces list = {0};
+    for (size_t i = 0; i < ALLOCATIONS; i++)
+        devices[i] = zeroed_device(EACH);
+    for (size_t i = 0; i < MOST_PIECES; i++) {
+        size_t allocation = i * 11 % ALLOCATIONS, offset = i / ALLOCATIONS * PIECE;
+        add_piece(&list, devices[allocation] + offset, host + allocation * EACH + offset, PIECE);
+    }
+    uint64_t seed = 5;
+    for (int round = 0; round < 50; round++) {
+        pieces bad = list;
+        size_t first = MOST_PIECES;
+        uint16_t chosen[3];
+        random_fill(&seed, chosen, sizeof chosen);
+        for (size_t i = 0; i < COUNT_OF(chosen); i++) {
+            size_t wrong = chosen[i] % MOST_PIECES;
+            bad.device[wrong] = i ? devices[wrong % ALLOCATIONS] + EACH - 1 : 0;
+            first = wrong < first ? wrong : first;
+        }
+        char index[32];
+        snprintf(index, sizeof index, "piece %zu: ", first);
+        assert_refused(upload_pieces(s.copier, &bad), index);
+    }
+    assert_int_equal(info_of(s.copier).staged_bytes, 0);
+
+    uint64_t queries = on_mock() ? cushim_mock_calls("cuPointerGetAttributes") : 0;
+    assert_ok(upload_pieces(s.copier, &list));
+    assert_true(!on_mock() || cushim_mock_calls("cuPointerGetAttributes") - queries < MOST_PIECES / 5);
+    for (size_t i = 0; i < ALLOCATIONS; i++) {
+        assert_device_holds(devices[i], host + i * EACH, EACH);
+        assert_ok(cushim_free(devices[i]));
+    }
+    free_pages(host, ALL);
+    close_scene(&s);
+}
+
 static void a_captured_batch_becomes_copy_nodes(void **state) {
     (void)state;
     scene s = open_scene();
@@ -496,6 +538,7 @@ int main(void) {
         TEST(pinned_pieces_do_not_block),
         TEST(a_source_for_managed_memory_is_free_on_return),
         TEST(a_bad_piece_is_found_anywhere_in_a_run),
+        TEST(pieces_in_many_allocations_are_checked_as_if_in_order),
         TEST(a_captured_batch_becomes_copy_nodes),
         TEST(any_driver_call_may_fail),
     };
