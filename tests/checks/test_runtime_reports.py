@@ -8,9 +8,14 @@ from cuda_programs import CudaCase
 
 
 class RuntimeReports(CudaCase):
+    has_debug_information = True
+
     def report(self, situation, *options, status=66):
         report = self.folder / "report.json"
         program = self.compile(Path(__file__).resolve().parent / "reports.cu")
+        if not self.has_debug_information:
+            self.run_program("strip", "--strip-debug", program, "-o", self.folder / "reports")
+            program = self.folder / "reports"
         self.run_on_mock(program, situation, options=["--report", report, *options], status=status)
         return json.loads(report.read_text())
 
@@ -32,6 +37,10 @@ class RuntimeReports(CudaCase):
         self.assertEqual(self.report("refusal", status=0)["refused_calls"][0]["function"],
                          "cudaGraphicsUnregisterResource")
         self.check("refusal", "unsupported", ["main"], "unsupported:main", "--strict")
+
+
+class WithoutDebugInformation(RuntimeReports):
+    has_debug_information = False
 
 
 if __name__ == "__main__":

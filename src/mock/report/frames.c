@@ -1,5 +1,6 @@
 #include "frames.h"
 
+#include "mock/instance/names.h"
 #include "util/numbers.h"
 
 #include <string.h>
@@ -13,6 +14,24 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
         if (starts_with(text, starts[i]))
             return true;
     return false;
+}
+
+void mock_plain_function_name(char out[PLAIN_NAME_SIZE], const char *name) {
+    static const char anonymous[] = "(anonymous namespace)::";
+    size_t length = 0;
+    for (unsigned depth = 0; *name && length < PLAIN_NAME_SIZE - 1; name++) {
+        if (strncmp(name, anonymous, strlen(anonymous)) == 0)
+            name += strlen(anonymous) - 1;
+        else if (*name == '<' || (*name == '>' && depth))
+            depth = *name == '<' ? depth + 1 : depth - 1;
+        else if (!depth && (*name == '(' || *name == '['))
+            break;
+        else if (!depth && *name == ' ' && name[1] != '<')
+            length = 0;
+        else if (!depth && *name != ' ')
+            out[length++] = *name;
+    }
+    out[length] = '\0';
 }
 
 bool mock_binary_is_hidden(const char *path) {
@@ -70,12 +89,22 @@ static bool is_ours(const mock_frame *frame, const mock_frame *first, const mock
     return starts_with(frame->function, "cushim_");
 }
 
+/* Without debug information only its name tells that a function comes from a header of the toolkit or of the
+ * C++ library. Most of cuda_runtime.h's are overloads of the runtime's functions, such as cudaMalloc<T>. */
+static bool is_named_as_in_a_header(const char *function) {
+    static const char *const starts[] = {"cudaLaunchKernelEx", "cudaOccupancyMax", "thrust::", "cub::",
+                                         "cuda::std::",        "cuda::__",         "std::",    "__gnu_cxx::"};
+    char plain[PLAIN_NAME_SIZE];
+    mock_plain_function_name(plain, function);
+    return mock_find_runtime_function(plain) >= 0 || starts_with_any(plain, starts, COUNT_OF(starts));
+}
+
 static bool is_generated(const mock_frame *frame) {
     static const char *const starts[] = {"__cuda",  "__libc_", "__interceptor_",
                                          "__asan_", "__tsan_", "__sti__"};
     return starts_with_any(frame->function, starts, COUNT_OF(starts)) ||
            strcmp(frame->function, "_start") == 0 || strstr(frame->function, "__device_stub_") ||
-           (frame->line && mock_is_toolkit_header(frame->file));
+           (frame->line ? mock_is_toolkit_header(frame->file) : is_named_as_in_a_header(frame->function));
 }
 
 void mock_keep_own_frames(mock_described_call *out, const mock_frame *frames, size_t count) {

@@ -5,6 +5,11 @@
 
 #include "finding.h"
 
+enum { PLAIN_NAME_SIZE = sizeof((mock_frame *)0)->function };
+
+/* A C++ function's name without its return type, its template arguments and its parameters. */
+void mock_plain_function_name(char out[PLAIN_NAME_SIZE], const char *name);
+
 /* Whether a binary holds none of the program's code, by its path. */
 bool mock_binary_is_hidden(const char *path);
 

@@ -1,6 +1,8 @@
 /* Matching findings with suppressions. */
 #include "suppress.h"
 
+#include "frames.h"
+
 #include <string.h>
 
 /* In a pattern '*' stands for any text, and '?' for any byte. */
@@ -24,30 +26,9 @@ static bool matches(const char *pattern, const char *name, size_t length) {
     return length && !pattern[strspn(pattern, "*")];
 }
 
-enum { PLAIN_NAME_SIZE = sizeof((mock_frame *)0)->function };
-
-/* A C++ function's name without its return type, its template arguments and its parameters. */
-static void make_plain(char out[PLAIN_NAME_SIZE], const char *name) {
-    static const char anonymous[] = "(anonymous namespace)::";
-    size_t length = 0;
-    for (unsigned depth = 0; *name && length < PLAIN_NAME_SIZE - 1; name++) {
-        if (strncmp(name, anonymous, strlen(anonymous)) == 0)
-            name += strlen(anonymous) - 1;
-        else if (*name == '<' || (*name == '>' && depth))
-            depth = *name == '<' ? depth + 1 : depth - 1;
-        else if (!depth && (*name == '(' || *name == '['))
-            break;
-        else if (!depth && *name == ' ' && name[1] != '<')
-            length = 0;
-        else if (!depth && *name != ' ')
-            out[length++] = *name;
-    }
-    out[length] = '\0';
-}
-
 static bool names_function(const char *pattern, const char *name) {
     char plain[PLAIN_NAME_SIZE];
-    make_plain(plain, name);
+    mock_plain_function_name(plain, name);
     return matches(pattern, name, strlen(name)) || matches(pattern, plain, strlen(plain));
 }
 
@@ -106,10 +87,10 @@ bool mock_is_suppressed(const mock_suppressions *set, const mock_finding *findin
 
 /* The kernel, or else the innermost function that has a name, or else the binary that made the call. */
 static void choose_name(char out[PLAIN_NAME_SIZE], const mock_described_call *call) {
-    make_plain(out, call->kernel);
+    mock_plain_function_name(out, call->kernel);
     for (unsigned i = 0;
          i < call->depth && !*out && strcmp(call->frames[i].binary, call->frames->binary) == 0; i++)
-        make_plain(out, call->frames[i].function);
+        mock_plain_function_name(out, call->frames[i].function);
     if (!*out)
         snprintf(out, PLAIN_NAME_SIZE, "%.*s", PLAIN_NAME_SIZE - 1,
                  call->depth ? call->frames->binary : call->function);
