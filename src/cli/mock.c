@@ -98,12 +98,13 @@ static int take_option(mock_settings *settings, char ***at) {
     if (!setting)
         return usage_error("mock: unknown option '%s'", word);
     const char *value = equals ? equals + 1 : setting->expected ? *++*at : "1";
-    const char *expected = mock_setting_expects(setting);
     if (!value || (!equals && strncmp(value, "--", 2) == 0))
-        return usage_error("mock: %s needs a value: %s", setting->option, expected);
+        return usage_error("mock: %s needs a value: %s", setting->option,
+                           mock_setting_expects(setting, settings));
     size_t failures = settings->failures.count;
     if (output ? strcmp(value, "-") == 0 : !setting->parse(settings, value))
-        return usage_error("mock: %s is '%s'; expected %s", setting->option, value, expected);
+        return usage_error("mock: %s is '%s'; expected %s", setting->option, value,
+                           mock_setting_expects(setting, settings));
     if (output) {
         output->path = value;
         return 0;
@@ -119,7 +120,7 @@ static int read_variables(mock_settings *settings, const char *program) {
     const mock_setting *wrong = mock_settings_read(settings);
     if (wrong)
         return usage_error("mock: %s is '%s'; expected %s", wrong->variable, getenv(wrong->variable),
-                           mock_setting_expects(wrong));
+                           mock_setting_expects(wrong, settings));
     if (settings->options.suppress && !has_read_suppressions &&
         read_suppressions(setting_for("--suppress")->variable, settings->options.suppress) != 0)
         return EXIT_USAGE;

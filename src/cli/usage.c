@@ -8,7 +8,7 @@
 
 static const char help[] = INFO_USAGE
     "       cushim mock [OPTION...] -- PROGRAM [ARGUMENT...]\n"
-    "         Run a driver-API program, and its children, on a mock GPU. Exits as the program does,\n"
+    "         Run a CUDA program, and its children, on a mock GPU. Exits as the program does,\n"
     "         or with 66 after a finding.\n"
     "           --devices N            how many GPUs (1)\n"
     "           --memory SIZE          of each, as 64M or 1.5GiB (80G)\n"
@@ -33,7 +33,7 @@ static const char help[] = INFO_USAGE
                      "Perfetto\n"
                      "           --coverage FILE        write line and branch coverage of kernels, for "
                      "genhtml\n"
-                     "           --fail FUNCTION:N:ERROR  fail its Nth call, as cuMemAlloc:3:OUT_OF_MEMORY; "
+                     "           --fail FUNCTION:N:ERROR  fail its Nth call, as cudaMalloc:3:OUT_OF_MEMORY; "
                      "may be repeated\n"
                      "       cushim bench [--json] [GROUP...]\n"
                      "         Measure cushim against its baselines. Groups: loader, modules, mock, kernels, "

@@ -59,12 +59,31 @@ class Command(Case):
             device = self.info("--capability", spelling)["devices"][0]
             self.assertEqual(device["capability"], "8.0")
 
+    def test_a_target_with_a_suffix_names_its_gpu(self):
+        for target, capability in {"sm_90a": "9.0", "compute_100f": "10.0", "120A": "12.0"}.items():
+            self.assertEqual(self.info("--capability", target)["devices"][0]["capability"], capability)
+
+    def test_a_wrong_capability_is_answered_with_those_that_exist(self):
+        message = self.run_program(CUSHIM, "mock", "--capability", "9.5", "true", status=2).stderr
+        tried = [str(tenths / 10) for tenths in range(40, 140)]
+        taken = [text for text in tried
+                 if not self.run_program(CUSHIM, "mock", "--capability", text, "true", status=None).returncode]
+        self.assertEqual(re.findall(r"\d+\.\d", message.partition("expected")[2]), taken)
+
+    def test_the_wrong_part_of_a_failure_is_named(self):
+        cases = {"cudaMaloc:1:OOM": "a function", "cuInit:0:OOM": "the number", "cuInit:1:OOPS": "an error",
+                 "cuInit:1": "FUNCTION:N:ERROR", ",".join(["cuInit:1:2"] * 65): "at most 64"}
+        for failure, expected in cases.items():
+            for result in (self.run_program(CUSHIM, "mock", "--fail", failure, "true", status=2),
+                           self.run_program(CUSHIM, "mock", "true", CUSHIM_MOCK_FAIL=failure, status=2)):
+                self.assertIn("; expected " + expected, result.stderr)
+
     def test_a_bad_option_is_named(self):
         bad = {
             "--memory": ["", "0", "-1G", "1,5G", "12 parsecs", "1.5", "2T", "99999999999999999999G", "1e3"],
             "--devices": ["0", "65", "two", "1.5"],
             "--driver-version": ["12.", "1.2", "latest", "12.2.0.1", "12020.1"],
-            "--capability": ["7.7", "sm_", "4", "7,5", "900"],
+            "--capability": ["7.7", "sm_", "4", "7,5", "900", "sm_75a", "sm_90f", "a"],
             "--threads": ["0", "1025", "all"],
             "--schedule": ["sometimes"],
             "--seed": ["-1", str(1 << 64)],

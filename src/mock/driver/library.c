@@ -16,7 +16,7 @@ static void read_environment(mock_settings *settings, char *problem, size_t size
     const mock_setting *wrong = mock_settings_read(settings);
     if (wrong) {
         snprintf(problem, size, "%s is \"%s\"; expected %s", wrong->variable,
-                 cushim_os_setting(wrong->variable), mock_setting_expects(wrong));
+                 cushim_os_setting(wrong->variable), mock_setting_expects(wrong, settings));
         return;
     }
     const char *error = NULL;

@@ -52,29 +52,42 @@ static bool parse_error(cushim_status *out, char *text) {
     return cushim_text_is(text, "DEVICE_LOST");
 }
 
-static bool parse_one(mock_failure *out, char *text) {
+#define FAILURE_FORM "FUNCTION:N:ERROR, such as cudaMalloc:3:OUT_OF_MEMORY"
+
+static const char *parse_one(mock_failure *out, char *text) {
     *out = (mock_failure){0};
     char *function = text, *nth = strchr(function, ':'), *error = nth ? strchr(nth + 1, ':') : NULL;
     if (!error)
-        return false;
+        return FAILURE_FORM;
     *nth++ = *error++ = '\0';
     size_t length;
     function += cushim_text_trim(function, &length) - function;
     function[length] = '\0';
-    return mock_slots_choose(&out->slots, function, true) && parse_error(&out->error, error) &&
-           (cushim_text_is(nth, "*") || (cushim_parse_count(&out->nth, nth) && out->nth));
+    if (!mock_slots_choose(&out->slots, function, true))
+        return "a function of the driver or the runtime before the first colon, such as cuMemAlloc or "
+               "cudaMalloc, or *";
+    if (!cushim_text_is(nth, "*") && !(cushim_parse_count(&out->nth, nth) && out->nth))
+        return "the number of the call between the colons, counted from 1, or * for every call";
+    if (!parse_error(&out->error, error))
+        return "an error after the second colon, such as OUT_OF_MEMORY, cudaErrorMemoryAllocation or "
+               "DEVICE_LOST";
+    return NULL;
 }
 
-bool mock_failures_parse(mock_failures *failures, const char *text) {
+const char *mock_failures_parse(mock_failures *failures, const char *text) {
     for (;; text++) {
         char one[256] = "";
         size_t length = strcspn(text, ",");
-        if (length >= sizeof one || failures->count == FAILURE_LIMIT ||
-            !parse_one(&failures->list[failures->count], memcpy(one, text, length)))
-            return false;
+        if (length >= sizeof one)
+            return FAILURE_FORM;
+        if (failures->count == FAILURE_LIMIT)
+            return "at most 64 failures in all";
+        const char *expected = parse_one(&failures->list[failures->count], memcpy(one, text, length));
+        if (expected)
+            return expected;
         failures->count++;
         text += length;
         if (!*text)
-            return true;
+            return NULL;
     }
 }

@@ -33,7 +33,7 @@ typedef struct {
     mock_failure list[FAILURE_LIMIT];
 } mock_failures;
 
-/* Adds those of "FUNCTION:N:ERROR,...". */
-bool mock_failures_parse(mock_failures *failures, const char *text);
+/* Adds those of "FUNCTION:N:ERROR,...". Returns null, or what was expected in place of the wrong part. */
+const char *mock_failures_parse(mock_failures *failures, const char *text);
 
 #endif

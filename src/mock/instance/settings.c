@@ -54,9 +54,18 @@ static bool parse_driver_version(mock_settings *settings, const char *text) {
     return version >= OLDEST_VERSION && version <= NEWEST_VERSION;
 }
 
-/* "7.5", "8", "75", "sm_75" or "compute_75". */
+/* "7.5", "8", "75", "sm_75" or "compute_75". The targets "sm_90a" and "sm_100f" name the GPUs of their
+ * numbers; nvcc has those suffixes from 9.0 and from 10.0 on. */
 static bool parse_capability(mock_settings *settings, const char *text) {
-    for (unsigned capability = 10; capability < 200; capability++) {
+    char name[16] = "";
+    size_t length;
+    text = cushim_text_trim(text, &length);
+    if (!length || length >= sizeof name)
+        return false;
+    int suffix = text_lower(text[length - 1]);
+    unsigned first = suffix == 'f' ? 100 : suffix == 'a' ? 90 : 0;
+    memcpy(name, text, first ? length - 1 : length);
+    for (unsigned capability = first; capability < 200; capability++) {
         char spellings[5][16];
         snprintf(spellings[0], sizeof *spellings, "%u.%u", capability / 10, capability % 10);
         snprintf(spellings[1], sizeof *spellings, "%u", capability);
@@ -64,7 +73,7 @@ static bool parse_capability(mock_settings *settings, const char *text) {
         snprintf(spellings[3], sizeof *spellings, "compute_%u", capability);
         snprintf(spellings[4], sizeof *spellings, "%u", capability % 10 ? capability : capability / 10);
         for (size_t i = 0; i < COUNT_OF(spellings) && mock_capability_exists(capability); i++)
-            if (cushim_text_is(text, spellings[i])) {
+            if (cushim_text_is(name, spellings[i])) {
                 settings->options.capability = capability;
                 return true;
             }
@@ -120,7 +129,8 @@ static bool parse_checks(mock_settings *settings, const char *text) {
 }
 
 static bool parse_failures(mock_settings *settings, const char *text) {
-    return mock_failures_parse(&settings->failures, text);
+    settings->expected = mock_failures_parse(&settings->failures, text);
+    return !settings->expected;
 }
 
 static bool parse_kernels(mock_settings *settings, const char *text) {
@@ -154,7 +164,9 @@ const mock_setting mock_setting_list[] = {
     {"--driver-version", "CUSHIM_MOCK_DRIVER_VERSION", "a CUDA version from 9.0 on, such as 12.2",
      parse_driver_version},
     {"--capability", "CUSHIM_MOCK_CAPABILITY",
-     "the compute capability of a GPU, from 5.0 to 12.1, such as 7.5", parse_capability},
+     "the compute capability of a GPU: 5.0, 5.2, 5.3, 6.0, 6.1, 6.2, 7.0, 7.2, 7.5, 8.0, 8.6, 8.7, 8.9, 9.0, "
+     "10.0, 10.3, 11.0, 12.0 or 12.1",
+     parse_capability},
     {"--threads", "CUSHIM_MOCK_THREADS", "a number from 1 to 1024", parse_threads},
     {"--schedule", "CUSHIM_MOCK_SCHEDULE", "eager, lazy or random", parse_schedule},
     {"--seed", "CUSHIM_MOCK_SEED", "a whole number below 2^64", parse_seed},
@@ -167,10 +179,7 @@ const mock_setting mock_setting_list[] = {
     {"--suppress", "CUSHIM_MOCK_SUPPRESS", "the path of a file", parse_suppress},
     {"--coverage", "CUSHIM_MOCK_COVERAGE", "the path of a regular file", parse_coverage},
     {"--hang", "CUSHIM_MOCK_HANG", TIME_TEXT, parse_hang},
-    {"--fail", "CUSHIM_MOCK_FAIL",
-     "up to 64 of FUNCTION:N:ERROR, such as cuMemAlloc:3:OUT_OF_MEMORY: a function of cuda.h, a number from "
-     "1 or *, and a name that follows CUDA_ERROR_ there, or DEVICE_LOST",
-     parse_failures},
+    {"--fail", "CUSHIM_MOCK_FAIL", "FUNCTION:N:ERROR, such as cudaMalloc:3:OUT_OF_MEMORY", parse_failures},
     {0},
 };
 

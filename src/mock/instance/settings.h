@@ -26,6 +26,7 @@ typedef struct {
     const char *kernel_library;
     const char *coverage_file;
     mock_failures failures;
+    const char *expected; /* set by a parser that can tell which part of a value is wrong */
 } mock_settings;
 
 typedef struct {
@@ -38,7 +39,10 @@ typedef struct {
 /* Ends with a null option. */
 extern const mock_setting mock_setting_list[];
 
-static inline const char *mock_setting_expects(const mock_setting *setting) {
+/* What a setting's value should have been, after it has failed to parse into these settings. */
+static inline const char *mock_setting_expects(const mock_setting *setting, const mock_settings *settings) {
+    if (settings->expected)
+        return settings->expected;
     return setting->expected ? setting->expected : "a boolean";
 }
 
