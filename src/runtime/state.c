@@ -4,6 +4,8 @@
 #include "os/process.h"
 #include "util/numbers.h"
 
+#include <stdio.h>
+
 static os_mutex lock = OS_MUTEX_INIT;
 static atomic_uint generation;
 static atomic_bool asked_for_annotations;
@@ -47,12 +49,25 @@ const cushim_annotations *rt_annotations(void) {
     return annotations;
 }
 
+/* A test that ignores this error would fail later, for no visible reason. Version 0 means no driver. */
+static cudaError_t refuse_old_driver(int version) {
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (version && !atomic_flag_test_and_set(&said))
+        fprintf(stderr,
+                "cushim runtime: calls fail with cudaErrorInsufficientDriver, since the driver is for CUDA "
+                "%d.%d and "
+                "this runtime needs %d.0 or later; see --driver-version\n",
+                version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+    return cudaErrorInsufficientDriver;
+}
+
 static cudaError_t start_driver(void) {
     int version = 0;
     int count = 0;
     /* Where there is no driver at all, NVIDIA's runtime also calls it too old. */
     PASS_ON(replace_error(CALL_DRIVER(cuDriverGetVersion, &version), cudaErrorNoDevice, cudaSuccess));
-    FAIL_IF(version / 1000 < CUDART_VERSION / 1000, InsufficientDriver);
+    if (version / 1000 < CUDART_VERSION / 1000)
+        return refuse_old_driver(version);
     PASS_ON(CALL_DRIVER(cuInit, 0));
     PASS_ON(CALL_DRIVER(cuDeviceGetCount, &count));
     FAIL_IF(count <= 0, NoDevice);

@@ -77,6 +77,13 @@ class Programs(Case):
     def test_both_sides_of_an_early_fork_work(self):
         self.assertEqual(self.on_mock("fork_before_the_first_call").stdout.split(), ["cudaSuccess"] * 2)
 
+    def test_a_driver_of_an_older_major_version_is_refused_and_named_once(self):
+        older = f"{int(OURS.suffix[1:]) - 1}.4"
+        result = self.on_mock("allocate_four_times", "--driver-version", older)
+        self.assertEqual(result.stdout.split(), ["cudaErrorInsufficientDriver"] * 4)
+        (line,) = result.stderr.splitlines()
+        self.assertRegex(line, f"driver is for CUDA {older} .*--driver-version")
+
     def test_with_no_driver_it_answers_as_nvidias_does(self):
         result = self.run_program(SITUATIONS, "without_a_driver", CUSHIM_LIBCUDA="/absent")
         self.assertEqual(result.stdout.split(), ["cudaErrorInsufficientDriver"] * 2 + ["cudaSuccess", "0"])
