@@ -38,8 +38,13 @@ char *locate(const char *built, const char *installed);
 /* Makes the program and its children load our libcudart, whatever their own search paths say. */
 void preload_runtime(void);
 /* Prints a line if the program is linked to one of NVIDIA's libraries that cannot run on the mock. */
-void explain_needed_libraries(const char *program);
+void explain_needed_libraries(const char *program, const char *path);
 
+/* Finds the file that execvp() will run, and writes its path into PATH_MAX bytes. Gives 0, or the error that
+ * execvp() would give. */
+int find_program(char *path, const char *program);
+/* Prints the error, and gives the status to exit with. */
+int cannot_run(const char *program, int error);
 /* Runs a program in place of this process, and on failure gives the status to exit with. */
 int become(char **arguments);
 
@@ -48,13 +53,17 @@ typedef struct {
     const char *option;
     const char *path; /* null if the option was not given */
     FILE *file;
+    bool keeps_contents; /* the run adds to what it holds */
 } output_file;
-enum { OUTPUT_REPORT, OUTPUT_TRACE, OUTPUT_COUNT };
+enum { OUTPUT_REPORT, OUTPUT_TRACE, OUTPUT_COVERAGE, OUTPUT_COUNT };
 
-/* The first gives 0, or complains and gives the status to exit with. The second returns false, and has said
- * why, if any was not written in full. */
-int open_outputs(output_file *outputs, size_t count);
-bool close_outputs(output_file *outputs, size_t count);
+/* Whether two paths lead to one regular file. */
+bool name_one_file(const char *first, const char *second);
+/* Empties the files only once all of them have been accepted. Gives 0, or complains and gives the status to
+ * exit with. */
+int open_outputs(output_file outputs[OUTPUT_COUNT]);
+/* Returns false, and has said why, if any was not written in full. */
+bool close_outputs(output_file outputs[OUTPUT_COUNT]);
 
 struct mock_suppressions;
 /* Runs a program as a child, and gives the status to exit with. */

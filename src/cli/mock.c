@@ -3,9 +3,11 @@
 #include "cli.h"
 #include "mock/instance/settings.h"
 #include "mock/report/shared_state.h"
+#include "util/buffer.h"
 #include "util/text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,11 +43,13 @@ static int choose_kernels(const mock_setting *setting, const char *name, const c
     return error ? usage_error("mock: --kernels is '%s': %s", name, error) : 0;
 }
 
-/* These options are the command's own, and reach the program's processes through the shared state. */
-static output_file outputs[OUTPUT_COUNT] = {
-    [OUTPUT_REPORT] = {.option = "--report"}, [OUTPUT_TRACE] = {.option = "--trace"}};
+static output_file outputs[OUTPUT_COUNT] = {[OUTPUT_REPORT] = {.option = "--report"},
+                                            [OUTPUT_TRACE] = {.option = "--trace"},
+                                            [OUTPUT_COVERAGE] = {.option = "--coverage"}};
 static mock_suppressions suppressions;
 static bool has_read_suppressions;
+/* The absolute paths of the suppressions that are regular files, a line each. */
+static byte_buffer suppression_paths;
 
 static output_file *output_for(const char *word) {
     for (output_file *output = outputs; output < outputs + OUTPUT_COUNT; output++)
@@ -54,29 +58,59 @@ static output_file *output_for(const char *word) {
     return NULL;
 }
 
+static int choose_output(output_file *output, const char *path) {
+    static char trimmed[OUTPUT_COUNT][PATH_SIZE];
+    if (cushim_text_is(path, "") || cushim_text_is(path, "-"))
+        return usage_error("mock: %s is '%s'; expected the path of a file", output->option, path);
+    output->path = mock_path_as_meant(trimmed[output - outputs], path);
+    return 0;
+}
+
 /* The file is read once and here, since it may be a pipe, and the program may change its directory. */
 static int read_suppressions(const char *named_by, const char *path) {
     char problem[SUPPRESSION_PROBLEM_SIZE];
     has_read_suppressions = true;
-    return mock_suppressions_read(&suppressions, path, problem)
-               ? 0
-               : usage_error("mock: %s: %s", named_by, problem);
+    if (!mock_suppressions_read(&suppressions, path, problem))
+        return usage_error("mock: %s: %s", named_by, problem);
+    char trimmed[PATH_SIZE];
+    struct stat about;
+    char *absolute = realpath(mock_path_as_meant(trimmed, path), NULL);
+    if (absolute && stat(absolute, &about) == 0 && S_ISREG(about.st_mode))
+        cushim_buffer_printf(&suppression_paths, "%s%s", suppression_paths.bytes ? "\n" : "", absolute);
+    free(absolute);
+    return 0;
 }
 
-/* Each process adds its counts to the file, so it starts empty, and its path is made absolute. The runtime is
- * told to load all of a program's kernels, so that those of a file that is never used count too. */
-static int start_coverage(const mock_setting *setting, const char *name) {
-    struct stat about;
-    if (stat(name, &about) == 0 && !S_ISREG(about.st_mode))
-        return usage_error("mock: %s is '%s'; expected %s", setting->option, name, setting->expected);
-    FILE *file = fopen(name, "w");
-    char *path = file && fclose(file) == 0 ? realpath(name, NULL) : NULL;
+static int keep_outputs_off_suppressions(void) {
+    char path[PATH_SIZE];
+    for (const char *list = suppression_paths.bytes; mock_next_path(path, &list);)
+        for (const output_file *output = outputs; output < outputs + OUTPUT_COUNT; output++)
+            if (name_one_file(path, output->path))
+                return usage_error("mock: --suppress and %s name the same file", output->option);
+    return 0;
+}
+
+/* Each process adds its counts to the file, so its path is made absolute. The runtime is told to load all of
+ * a program's kernels, so that those of a file that is never used count too. */
+static int export_coverage(const output_file *coverage) {
+    char *path = realpath(coverage->path, NULL);
     if (!path)
-        return usage_error("mock: %s is '%s': %s", setting->option, name, strerror(errno));
-    setenv(setting->variable, path, 1);
+        return usage_error("mock: %s is '%s': %s", coverage->option, coverage->path, strerror(errno));
+    setenv(setting_for(coverage->option)->variable, path, 1);
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
     free(path);
     return 0;
+}
+
+static int start_outputs(const mock_settings *settings) {
+    output_file *coverage = &outputs[OUTPUT_COVERAGE];
+    int status =
+        !coverage->path && settings->coverage_file ? choose_output(coverage, settings->coverage_file) : 0;
+    if (status == 0)
+        status = keep_outputs_off_suppressions();
+    if (status == 0)
+        status = open_outputs(outputs);
+    return status == 0 && coverage->path ? export_coverage(coverage) : status;
 }
 
 static int export(const mock_setting *setting, const char *value, bool append) {
@@ -92,8 +126,7 @@ static int take_option(mock_settings *settings, char ***at) {
     const char *word = **at;
     const char *equals = strchr(word, '=');
     output_file *output = output_for(word);
-    mock_setting of_output = {.option = output ? output->option : NULL,
-                              .expected = "the path of a file, such as /dev/stdout"};
+    mock_setting of_output = {.option = output ? output->option : NULL, .expected = "the path of a file"};
     const mock_setting *setting = output ? &of_output : setting_for(word);
     if (!setting)
         return usage_error("mock: unknown option '%s'", word);
@@ -101,14 +134,12 @@ static int take_option(mock_settings *settings, char ***at) {
     if (!value || (!equals && strncmp(value, "--", 2) == 0))
         return usage_error("mock: %s needs a value: %s", setting->option,
                            mock_setting_expects(setting, settings));
+    if (output)
+        return choose_output(output, value);
     size_t failures = settings->failures.count;
-    if (output ? strcmp(value, "-") == 0 : !setting->parse(settings, value))
+    if (!setting->parse(settings, value))
         return usage_error("mock: %s is '%s'; expected %s", setting->option, value,
                            mock_setting_expects(setting, settings));
-    if (output) {
-        output->path = value;
-        return 0;
-    }
     int status = setting == setting_for("--suppress") ? read_suppressions(setting->option, value) : 0;
     return status ? status : export(setting, value, failures && settings->failures.count > failures);
 }
@@ -166,16 +197,22 @@ int run_mock(char **arguments) {
     if (!*arguments)
         return usage_error("mock: no program was given");
     int status = read_variables(&settings, *arguments);
-    if (status == 0 && settings.coverage_file)
-        status = start_coverage(setting_for("--coverage"), settings.coverage_file);
     if (status != 0)
         return status;
+    /* No output is emptied for a program that cannot start. */
+    char program[PATH_MAX];
+    int error = find_program(program, *arguments);
+    if (error)
+        return cannot_run(*arguments, error);
     if (!put_mock_first())
         return EXIT_CANNOT_RUN;
+    status = start_outputs(&settings);
+    if (status != 0)
+        return status;
     preload_runtime();
     /* PyCUDA compiles its kernels to cubins, which hold their PTX only with this flag. */
     setenv("PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", 0);
-    explain_needed_libraries(*arguments);
+    explain_needed_libraries(*arguments, program);
     unsetenv(MOCK_RUN_VARIABLE);
     bool checks = ~settings.options.skip_checks & MOCK_KNOWN_CHECKS;
     bool gathers = checks || settings.options.strict || has_read_suppressions;

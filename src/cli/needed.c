@@ -10,31 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DYNAMIC_ENTRY_LIMIT = 4096 };
-
-static int open_executable(const char *path) {
-    struct stat about;
-    bool is_one = stat(path, &about) == 0 && S_ISREG(about.st_mode) && access(path, X_OK) == 0;
-    return is_one ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-}
-
-/* Opens the file that execvp() will run, or gives -1. */
-static int open_program(const char *program) {
-    if (strchr(program, '/'))
-        return open_executable(program);
-    int file = -1;
-    for (const char *folder = getenv("PATH"); folder && file < 0;) {
-        int length = (int)strcspn(folder, ":");
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", program);
-        file = open_executable(path);
-        folder = folder[length] ? folder + length + 1 : NULL;
-    }
-    return file;
-}
 
 static bool read_item(void *out, size_t size, int file, uint64_t table, uint64_t index) {
     return pread(file, out, size, (off_t)(table + index * size)) == (ssize_t)size;
@@ -69,9 +47,9 @@ static bool explain_first(mock_advice *out, const char *program, int file) {
     return false;
 }
 
-void explain_needed_libraries(const char *program) {
+void explain_needed_libraries(const char *program, const char *path) {
     unsetenv(MOCK_NAMED_LIBRARY_VARIABLE);
-    int file = open_program(program);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;
     mock_advice advice;

@@ -15,13 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-int become(char **arguments) {
-    execvp(arguments[0], arguments);
-    int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    fprintf(stderr, "cushim: mock: cannot run '%s': %s\n", arguments[0], strerror(errno));
-    return status;
-}
-
 /* Gives the wait status, or -1. A signal that another process sends here is passed on. Signals from the
  * terminal are not, since the program gets them too. */
 static int run_child(mock_shared_state *state, char **arguments) {
@@ -78,8 +71,6 @@ static int run_in(mock_shared_state *state, const char *name, char **arguments, 
 }
 
 int supervise(char **arguments, output_file outputs[OUTPUT_COUNT], const mock_suppressions *suppressions) {
-    if (open_outputs(outputs, OUTPUT_COUNT) != 0)
-        return EXIT_USAGE;
     char name[RUN_NAME_SIZE];
     /* It lasts as long as this process, and its lock keeps stragglers from adding findings after the report.
      */
@@ -110,7 +101,7 @@ int supervise(char **arguments, output_file outputs[OUTPUT_COUNT], const mock_su
         mock_summary_json(outputs[OUTPUT_REPORT].file, run, end);
     if (trace)
         mock_trace_write(outputs[OUTPUT_TRACE].file, trace);
-    bool reported = close_outputs(outputs, OUTPUT_COUNT);
+    bool reported = close_outputs(outputs);
     const char *failures = getenv("CUSHIM_MOCK_FAIL");
     if (failures && *failures && !run->has_failed_a_call)
         fputs("cushim mock: no process made the calls that --fail names; --report counts those that they "

@@ -2,6 +2,7 @@
 
 #include "lcov.h"
 #include "mock/instance/observer.h"
+#include "mock/instance/settings.h"
 #include "mock/kernel/image.h"
 #include "mock/report/place.h"
 #include "util/array.h"
@@ -157,6 +158,8 @@ static void image_loaded(mock_image *image) {
 
 void mock_coverage_start(const char *path) {
     static const mock_observer observer = {.image_loaded = image_loaded};
+    char trimmed[PATH_SIZE];
+    path = mock_path_as_meant(trimmed, path);
     /* The program may change its directory. */
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
     if (asprintf(&coverage.path, "%s%s%s", folder ? folder : "", folder ? "/" : "", path) < 0)

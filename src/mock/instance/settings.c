@@ -140,7 +140,7 @@ static bool parse_kernels(mock_settings *settings, const char *text) {
 
 static bool parse_coverage(mock_settings *settings, const char *text) {
     settings->coverage_file = text;
-    return *text && strcmp(text, "-") != 0;
+    return !cushim_text_is(text, "") && !cushim_text_is(text, "-");
 }
 
 static bool parse_skip_kernels(mock_settings *settings, const char *text) {
@@ -251,6 +251,17 @@ const char *mock_path_as_meant(char trimmed[PATH_SIZE], const char *path) {
         return path;
     trimmed[length] = '\0';
     return memcpy(trimmed, start, length);
+}
+
+bool mock_next_path(char path[PATH_SIZE], const char **list) {
+    while (*list && **list) {
+        size_t length = strcspn(*list, "\n");
+        snprintf(path, PATH_SIZE, "%.*s", (int)length, *list);
+        *list += length + ((*list)[length] == '\n');
+        if (!cushim_text_is(path, ""))
+            return true;
+    }
+    return false;
 }
 
 const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error) {

@@ -58,6 +58,9 @@ const char *mock_kernel_problem(const cushim_mock_kernel *kernel);
 /* Drops the blanks and quotes around a path, unless a file really has that name. */
 const char *mock_path_as_meant(char trimmed[PATH_SIZE], const char *path);
 
+/* Takes the next path of a list that has one on each line. Returns false at its end, or if it is null. */
+bool mock_next_path(char path[PATH_SIZE], const char **list);
+
 /* Opens a library of stand-ins, which is never closed. Returns null, and points `error` at the cause, on
  * failure. */
 const cushim_mock_kernel *mock_open_kernels(const char *path, const char **error);
