@@ -122,6 +122,18 @@ static int export(const mock_setting *setting, const char *value, bool append) {
     return 0;
 }
 
+/* The last --check counts, so that a caller can override a script's. But one who meant to add to the earlier
+ * list would lose checks without knowing. */
+static void note_repeated_check(const mock_settings *settings, const char *value) {
+    static const char *earlier;
+    static unsigned skipped_by_earlier;
+    if (earlier && settings->options.skip_checks != skipped_by_earlier)
+        mock_print("--check %s replaces --check %s; to combine lists, join them with a comma", value,
+                   earlier);
+    earlier = value;
+    skipped_by_earlier = settings->options.skip_checks;
+}
+
 static int take_option(mock_settings *settings, char ***at) {
     const char *word = **at;
     const char *equals = strchr(word, '=');
@@ -140,6 +152,8 @@ static int take_option(mock_settings *settings, char ***at) {
     if (!setting->parse(settings, value))
         return usage_error("mock: %s is '%s'; expected %s", setting->option, value,
                            mock_setting_expects(setting, settings));
+    if (setting == setting_for("--check"))
+        note_repeated_check(settings, value);
     int status = setting == setting_for("--suppress") ? read_suppressions(setting->option, value) : 0;
     return status ? status : export(setting, value, failures && settings->failures.count > failures);
 }

@@ -64,6 +64,11 @@ class Reports(Case):
         lines = self.mock("--fail", "cuStreamCreate:1:OOM", PROGRAM, "leaks", "3")[1]
         self.assertIn("cushim mock: leak: device memory was never released", lines)
 
+    def test_the_last_list_of_checks_counts_and_says_so(self):
+        (line,) = self.mock("--check", "leaks", "--check", "races", PROGRAM, "leaks", status=0)[1]
+        self.assertIn("--check races replaces --check leaks", line)
+        self.assertEqual(self.mock("--check", "races", "--check", "race", PROGRAM, "leaks", status=0)[1], [])
+
     def test_a_signal_is_named(self):
         report, lines = self.mock("--strict", PROGRAM, "refusal", "abort")
         self.assertEqual((report["exit_status"], report["signal"]), (None, signal.SIGABRT))

@@ -17,7 +17,8 @@ plain_build = unittest.skipIf(os.environ.get("CUSHIM_TEST_INSTRUMENTED"), "a san
 class Process(Case):
     def situation(self, name, *options, status=0, **variables):
         """Gives the words of the output, and the lines of the standard error."""
-        command = [CUSHIM, "mock", "--check", "races,handles,hangs", *options, "--", SITUATIONS, name]
+        checks = [] if "--check" in options else ["--check", "races,handles,hangs"]
+        command = [CUSHIM, "mock", *checks, *options, "--", SITUATIONS, name]
         result = self.run_program(*command, status=status, **variables)
         return result.stdout.split(), result.stderr.splitlines()
 
