@@ -65,9 +65,14 @@ int open_outputs(output_file outputs[OUTPUT_COUNT]);
 /* Returns false, and has said why, if any was not written in full. */
 bool close_outputs(output_file outputs[OUTPUT_COUNT]);
 
-struct mock_suppressions;
+/* What the command line asks of a run, beside the settings that travel in the environment. */
+typedef struct {
+    output_file *outputs; /* OUTPUT_COUNT of them */
+    const struct mock_suppressions *suppressions;
+    bool has_checks;
+} run_options;
+
 /* Runs a program as a child, and gives the status to exit with. */
-int supervise(char **arguments, output_file outputs[OUTPUT_COUNT],
-              const struct mock_suppressions *suppressions);
+int supervise(char **arguments, const run_options *options);
 
 #endif

@@ -195,6 +195,7 @@ static bool put_mock_first(void) {
 
 int run_mock(char **arguments) {
     mock_settings settings = {0};
+    run_options options = {.outputs = outputs, .suppressions = &suppressions};
     const mock_setting *check = setting_for("--check");
     const char *inherited = getenv(check->variable);
     if (!inherited || cushim_text_is(inherited, ""))
@@ -228,9 +229,6 @@ int run_mock(char **arguments) {
     setenv("PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", 0);
     explain_needed_libraries(*arguments, program);
     unsetenv(MOCK_RUN_VARIABLE);
-    bool checks = ~settings.options.skip_checks & MOCK_KNOWN_CHECKS;
-    bool gathers = checks || settings.options.strict || has_read_suppressions;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        gathers |= outputs[i].path != NULL;
-    return gathers ? supervise(arguments, outputs, &suppressions) : become(arguments);
+    options.has_checks = (~settings.options.skip_checks & MOCK_KNOWN_CHECKS) || settings.options.strict;
+    return supervise(arguments, &options);
 }

@@ -5,6 +5,7 @@
 #include "mock/report/summary.h"
 #include "mock/report/symbols.h"
 #include "mock/trace/chrome.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -70,21 +71,42 @@ static int run_in(mock_shared_state *state, const char *name, char **arguments, 
     return setenv(MOCK_RUN_VARIABLE, name, 1) == 0 ? run_child(state, arguments) : -1;
 }
 
-int supervise(char **arguments, output_file outputs[OUTPUT_COUNT], const mock_suppressions *suppressions) {
+static void name_unreached_failures(const mock_shared_data *run) {
+    const char *list = getenv(MOCK_FAIL_VARIABLE);
+    if (!list || cushim_text_is(list, ""))
+        return;
+    for (uint64_t bit = 1; *list; bit <<= 1) {
+        int length = (int)strcspn(list, ",");
+        if (!(run->reached_failures & bit))
+            mock_print(
+                "no process made the call that --fail %.*s names; --report counts the calls that were made",
+                length, list);
+        list += length + (list[length] == ',');
+    }
+}
+
+/* Under a tight limit of the host there is no shared state. */
+static int run_unsupervised(char **arguments, const run_options *options) {
+    if (options->has_checks && mock_host_limit(errno) != CUDA_SUCCESS)
+        mock_print("each process is checked alone, and exits with %d after a finding of its own",
+                   MOCK_EXIT_FINDING);
+    return become(arguments);
+}
+
+int supervise(char **arguments, const run_options *options) {
+    output_file *outputs = options->outputs;
     char name[RUN_NAME_SIZE];
     /* It lasts as long as this process, and its lock keeps stragglers from adding findings after the report.
      */
     static mock_shared_state *state;
     state = mock_shared_state_create(name);
-    if (!state && mock_host_limit(errno) != CUDA_SUCCESS && !outputs[OUTPUT_REPORT].file &&
-        !outputs[OUTPUT_TRACE].file) {
-        mock_print("each process is checked alone, and exits with %d after a finding of its own",
-                   MOCK_EXIT_FINDING);
-        return become(arguments);
-    }
+    if (!state && !outputs[OUTPUT_REPORT].file && !outputs[OUTPUT_TRACE].file)
+        return run_unsupervised(arguments, options);
     if (state)
-        memcpy(&state->data->suppressions, suppressions,
-               offsetof(mock_suppressions, rules) + suppressions->size);
+        memcpy(&state->data->suppressions, options->suppressions,
+               offsetof(mock_suppressions, rules) + options->suppressions->size);
+    else
+        mock_host_limit(errno);
     mock_trace_log *trace = NULL;
     int status = state ? run_in(state, name, arguments, outputs, &trace) : -1;
     if (status == -1) {
@@ -102,11 +124,7 @@ int supervise(char **arguments, output_file outputs[OUTPUT_COUNT], const mock_su
     if (trace)
         mock_trace_write(outputs[OUTPUT_TRACE].file, trace);
     bool reported = close_outputs(outputs);
-    const char *failures = getenv("CUSHIM_MOCK_FAIL");
-    if (failures && *failures && !run->has_failed_a_call)
-        fputs("cushim mock: no process made the calls that --fail names; --report counts those that they "
-              "made\n",
-              stderr);
+    name_unreached_failures(run);
     mock_print_summary(run, end);
     if (run->finding_count)
         return MOCK_EXIT_FINDING;

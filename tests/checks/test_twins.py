@@ -99,10 +99,16 @@ class Twins(Case):
         }
         for failures, expected in cases.items():
             options = [word for failure in failures for word in ("--fail", failure)]
-            self.assertEqual(self.twin("missing_wait", "fixed", *options, status=1)[1], expected + "\n")
+            lines = self.twin("missing_wait", "fixed", *options, status=1)[1].splitlines()
+            self.assertEqual([line for line in lines if "no process made the call" not in line], [expected])
 
     def test_a_failure_that_never_came_is_pointed_out(self):
-        self.assertIn("--fail", self.twin("missing_wait", "fixed", "--fail", "cuMemAlloc:3:2", status=0)[1])
+        for checks in "all", "none":
+            options = ["--check", checks, "--fail", "cuMemAlloc:3:2"]
+            self.assertIn("--fail cuMemAlloc:3:2 ", self.twin("missing_wait", "fixed", *options, status=0)[1])
+        options = ["--fail", "cuMemAlloc:9:2,cuMemAlloc:2:2", "--fail", "cuGraphLaunch:*:2"]
+        self.assertEqual(re.findall(r"--fail (\S+)", self.twin("missing_wait", "fixed", *options, status=1)[1]),
+                         ["cuMemAlloc:9:2", "cuGraphLaunch:*:2"])
 
     def test_a_bad_option_is_named(self):
         bad = {

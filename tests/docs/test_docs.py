@@ -80,7 +80,8 @@ class Docs(Case):
         self.assertEqual({str(folder) for folder in folders} - described, set())
 
     def test_each_option_and_variable_is_documented(self):
-        source = (SOURCE / "src/mock/instance/settings.c").read_text() + (SOURCE / "src/cli/mock.c").read_text()
+        source = "".join((SOURCE / "src" / name).read_text()
+                         for name in ("mock/instance/settings.c", "mock/instance/settings.h", "cli/mock.c"))
         options = set(re.findall(r'"(--[a-z-]+)"', source))
         self.assertGreater(len(options), 10)
         settings = PAGES[SOURCE / "docs/settings.md"]

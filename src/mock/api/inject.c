@@ -14,7 +14,6 @@ void mock_lose_device(int device) {
 
 static CUresult fail(mock_call *call, unsigned function, cushim_status error) {
     mock.failed_call = mock_counted_name(function);
-    mock_shared()->has_failed_a_call = true;
     if (call->released)
         MOCK_NOTIFY(left_unreleased, call->released);
     const mock_thread *thread = call->thread;
@@ -41,8 +40,10 @@ CUresult mock_inject(mock_call *call, unsigned function) {
         bool counts = mock_slots_have(&failure->slots, function) &&
                       !(failure->slots.is_wildcard && call->is_part_of_counted_call);
         bool spent = counts && failure->nth && --failure->nth == 0;
-        if (counts && failure->nth == 0 && error == CUSHIM_OK)
-            error = failure->error;
+        if (counts && failure->nth == 0) {
+            mock_shared()->reached_failures |= failure->bit;
+            error = error == CUSHIM_OK ? failure->error : error;
+        }
         if (!spent)
             failures->list[kept++] = *failure;
     }

@@ -85,6 +85,7 @@ const char *mock_failures_parse(mock_failures *failures, const char *text) {
         const char *expected = parse_one(&failures->list[failures->count], memcpy(one, text, length));
         if (expected)
             return expected;
+        failures->list[failures->count].bit = (uint64_t)1 << failures->count;
         failures->count++;
         text += length;
         if (!*text)

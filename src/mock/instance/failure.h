@@ -26,6 +26,7 @@ typedef struct {
     mock_slot_set slots;
     uint64_t nth; /* 0: every call */
     cushim_status error;
+    uint64_t bit; /* 1 << its position in --fail's list; 0 if it is from elsewhere */
 } mock_failure;
 
 typedef struct {

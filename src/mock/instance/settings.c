@@ -176,10 +176,10 @@ const mock_setting mock_setting_list[] = {
     {"--check", "CUSHIM_MOCK_CHECK", "all, none, some of " MOCK_CHECK_GROUPS(AND_COMMA) "or as in all,-leaks",
      parse_checks},
     {"--strict", "CUSHIM_MOCK_STRICT", NULL, parse_strict},
-    {"--suppress", "CUSHIM_MOCK_SUPPRESS", "the path of a file", parse_suppress},
-    {"--coverage", "CUSHIM_MOCK_COVERAGE", "the path of a regular file", parse_coverage},
+    {"--suppress", MOCK_SUPPRESS_VARIABLE, "the path of a file", parse_suppress},
+    {"--coverage", MOCK_COVERAGE_VARIABLE, "the path of a regular file", parse_coverage},
     {"--hang", "CUSHIM_MOCK_HANG", TIME_TEXT, parse_hang},
-    {"--fail", "CUSHIM_MOCK_FAIL", "FUNCTION:N:ERROR, such as cudaMalloc:3:OUT_OF_MEMORY", parse_failures},
+    {"--fail", MOCK_FAIL_VARIABLE, "FUNCTION:N:ERROR, such as cudaMalloc:3:OUT_OF_MEMORY", parse_failures},
     {0},
 };
 

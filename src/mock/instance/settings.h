@@ -7,6 +7,10 @@
 
 enum { MOCK_DEVICE_LIMIT = 64, MOCK_EXIT_FINDING = 66 };
 
+#define MOCK_FAIL_VARIABLE "CUSHIM_MOCK_FAIL"
+#define MOCK_SUPPRESS_VARIABLE "CUSHIM_MOCK_SUPPRESS"
+#define MOCK_COVERAGE_VARIABLE "CUSHIM_MOCK_COVERAGE"
+
 /* The groups of checks, each with its name for --check and the end of its CUSHIM_MOCK_CHECK_* bit's name. */
 #define MOCK_CHECK_GROUPS(X)                                                                                 \
     X("races", RACES)                                                                                        \

@@ -41,10 +41,10 @@ typedef struct {
     uint64_t id;    /* of the run; 0 if the state is private */
     bool is_traced; /* see trace/log.h */
     os_shared_id trace_id;
-    _Atomic uint64_t sequence; /* numbers submissions, in the order of their calls */
-    _Atomic uint64_t version;  /* of `known` */
-    _Atomic uint64_t progress; /* changes while any process runs work */
-    _Atomic bool has_failed_a_call;
+    _Atomic uint64_t sequence;         /* numbers submissions, in the order of their calls */
+    _Atomic uint64_t version;          /* of `known` */
+    _Atomic uint64_t progress;         /* changes while any process runs work */
+    _Atomic uint64_t reached_failures; /* the bits of the entries of --fail whose calls were made */
     _Atomic unsigned timeline_count;
     _Atomic uint64_t known[TIMELINE_LIMIT];    /* the host's vector clock: see check/clock.h */
     _Atomic uint64_t calls[COUNTED_FUNCTIONS]; /* of the processes that have exited */
