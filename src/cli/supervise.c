@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,6 +86,14 @@ static void name_unreached_failures(const mock_shared_data *run) {
     }
 }
 
+/* The summary has the other reasons for which coverage may be missing. */
+static void explain_empty_coverage(const output_file *coverage, const mock_shared_data *run) {
+    struct stat about;
+    if (coverage->path && !coverage->keeps_contents && !run->modules_without_lines && !run->coverage_error &&
+        stat(coverage->path, &about) == 0 && about.st_size == 0)
+        mock_print("the coverage is empty: no process loaded kernels of its own and then exited normally");
+}
+
 /* Under a tight limit of the host there is no shared state. */
 static int run_unsupervised(char **arguments, const run_options *options) {
     if (options->has_checks && mock_host_limit(errno) != CUDA_SUCCESS)
@@ -125,8 +134,9 @@ int supervise(char **arguments, const run_options *options) {
         mock_trace_write(outputs[OUTPUT_TRACE].file, trace);
     bool reported = close_outputs(outputs);
     name_unreached_failures(run);
+    explain_empty_coverage(&outputs[OUTPUT_COVERAGE], run);
     mock_print_summary(run, end);
     if (run->finding_count)
         return MOCK_EXIT_FINDING;
-    return reported ? end_as(status) : EXIT_FAILURE;
+    return reported && !run->coverage_error ? end_as(status) : EXIT_FAILURE;
 }

@@ -65,6 +65,19 @@ class Outputs(Case):
             self.assertIn("path of a file", self.mock(option, value, "true", status=2))
         self.assertEqual(set(os.listdir(self.folder)), {"a report", "trace", "coverage", "variable", "alone"})
 
+    def test_missing_coverage_is_explained_although_a_test_runner_hides_the_output(self):
+        (line,) = self.mock("--coverage", "out", "sh", "-c", '"$0" code 2>/dev/null', PROGRAM).splitlines()
+        self.assertRegex(line, "leaves out .* -lineinfo")
+        self.assertIn("the coverage is empty", self.mock("--coverage", "out", PROGRAM, "nothing"))
+
+    def test_coverage_that_cannot_be_written_fails_the_run(self):
+        script = 'rm out; mkdir out; "$0" nothing 2>/dev/null'
+        messages = self.mock("--coverage", "out", "sh", "-c", script, PROGRAM, status=1)
+        self.assertIn("not written: Is a directory", messages)
+        alone = self.run_program(PROGRAM, "nothing", LD_LIBRARY_PATH=BUILD / "src/mock/driver", status=1,
+                                 CUSHIM_MOCK_COVERAGE=self.folder)
+        self.assertIn("not written: Is a directory", alone.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -5,10 +5,9 @@
 #include "mock/instance/settings.h"
 #include "mock/kernel/image.h"
 #include "mock/report/place.h"
+#include "mock/report/shared_state.h"
 #include "util/array.h"
 
-#include <errno.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static struct {
@@ -168,32 +167,13 @@ void mock_coverage_start(const char *path) {
     mock_observer_add(&observer);
 }
 
-/* Processes take turns by a lock on the file. */
-static bool merge_into(FILE *file) {
-    while (flock(fileno(file), LOCK_EX) != 0)
-        if (errno != EINTR)
-            return false;
-    mock_lcov_read(&coverage.table, file);
-    if (coverage.table.failed)
-        errno = ENOMEM;
-    if (coverage.table.failed || ftruncate(fileno(file), 0) != 0 || fseek(file, 0, SEEK_SET) != 0)
-        return false;
-    mock_lcov_write(&coverage.table, file);
-    return fflush(file) == 0 && !ferror(file);
-}
-
 void mock_coverage_save(void) {
     if (!coverage.path)
         return;
     for (size_t i = 0; i < coverage.image_count; i++)
         add_image(coverage.images[i]);
-    if (coverage.images_without_lines)
-        mock_print(
-            "the coverage leaves out %zu module%s whose PTX has no source lines; compile with -lineinfo",
-            coverage.images_without_lines, coverage.images_without_lines == 1 ? "" : "s");
-    FILE *file = fopen(coverage.path, "a+e");
-    if (!file || !merge_into(file))
-        mock_print("the coverage was not written to %s: %s", coverage.path, strerror(errno));
-    if (file)
-        fclose(file);
+    mock_shared()->modules_without_lines += coverage.images_without_lines;
+    int error = mock_lcov_add_to_file(&coverage.table, coverage.path);
+    if (error)
+        mock_shared()->coverage_error = error;
 }

@@ -6,7 +6,8 @@
 /* Call it when the instance has just started. */
 void mock_coverage_start(const char *path);
 
-/* Adds this process's counts to those that the file has already. Does nothing unless coverage has started. */
+/* Adds this process's counts to those that the file has already. What is missing from it goes into the
+ * summary of the run. Does nothing unless coverage has started. */
 void mock_coverage_save(void);
 
 #endif

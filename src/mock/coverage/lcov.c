@@ -3,9 +3,12 @@
 #include "util/array.h"
 #include "util/numbers.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 void mock_lcov_add(lcov_table *table, lcov_record record) {
     record.file = cushim_map_intern(&table->names, record.file);
@@ -153,4 +156,26 @@ void mock_lcov_write(lcov_table *table, FILE *file) {
                           table->records);
         fputs("end_of_record\n", file);
     }
+}
+
+static bool merge_into(lcov_table *table, FILE *file) {
+    while (flock(fileno(file), LOCK_EX) != 0)
+        if (errno != EINTR)
+            return false;
+    mock_lcov_read(table, file);
+    if (table->failed)
+        errno = ENOMEM;
+    if (table->failed || ftruncate(fileno(file), 0) != 0 || fseek(file, 0, SEEK_SET) != 0)
+        return false;
+    mock_lcov_write(table, file);
+    return fflush(file) == 0 && !ferror(file);
+}
+
+int mock_lcov_add_to_file(lcov_table *table, const char *path) {
+    FILE *file = fopen(path, "a+e");
+    if (!file)
+        return errno;
+    int error = merge_into(table, file) ? 0 : errno;
+    fclose(file);
+    return error;
 }

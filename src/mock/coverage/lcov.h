@@ -38,5 +38,8 @@ void mock_lcov_clear(lcov_table *table);
 void mock_lcov_read(lcov_table *table, FILE *file);
 /* Folds the table first. */
 void mock_lcov_write(lcov_table *table, FILE *file);
+/* Adds the table's counts to a tracefile's, and leaves the sums in both. Processes take turns by a lock on
+ * the file. Gives 0, or an errno. */
+int mock_lcov_add_to_file(lcov_table *table, const char *path);
 
 #endif

@@ -96,11 +96,12 @@ static void shut_down(int status, void *unused) {
     bool is_alone = mock.serial && !mock.forked && !mock_run_is_shared();
     if (is_alone)
         mock_print_summary(mock_shared(), (mock_program_end){.exit_status = status & 0xff});
-    bool fails = is_alone && mock_shared()->finding_count;
+    bool has_findings = is_alone && mock_shared()->finding_count;
+    bool has_lost_coverage = is_alone && mock_shared()->coverage_error;
     mock_unlock();
-    if (fails) {
+    if (has_findings || has_lost_coverage) {
         fflush(NULL);
-        _exit(MOCK_EXIT_FINDING);
+        _exit(has_findings ? MOCK_EXIT_FINDING : EXIT_FAILURE);
     }
 }
 

@@ -48,6 +48,8 @@ typedef struct {
     _Atomic unsigned timeline_count;
     _Atomic uint64_t known[TIMELINE_LIMIT];    /* the host's vector clock: see check/clock.h */
     _Atomic uint64_t calls[COUNTED_FUNCTIONS]; /* of the processes that have exited */
+    _Atomic uint64_t modules_without_lines;    /* that the coverage leaves out */
+    atomic_int coverage_error;                 /* the errno of a process that could not write its coverage */
     mock_tally refused_calls, skipped_kernels;
 
     /* The rest is guarded by mock_shared_state_lock(). */

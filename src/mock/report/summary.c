@@ -92,9 +92,20 @@ static void print_unseen(const mock_shared_data *run) {
                    leaks == 1 ? "is" : "are", leaks == 1 ? "it" : "them");
 }
 
+static void print_coverage_problems(const mock_shared_data *run) {
+    uint64_t modules = run->modules_without_lines;
+    if (modules)
+        mock_print("the coverage leaves out %" PRIu64
+                   " module%s whose PTX has no source lines; compile with -lineinfo",
+                   modules, plural(modules));
+    if (run->coverage_error)
+        mock_print("the coverage of a process was not written: %s", strerror(run->coverage_error));
+}
+
 void mock_print_summary(const mock_shared_data *run, mock_program_end end) {
     bool has_failed = end.exit_status || end.signal;
     print_unseen(run);
+    print_coverage_problems(run);
     bool has_printed = mock_print_tallies(run);
     if (!run->finding_count && !(has_printed && has_failed))
         return;
