@@ -74,7 +74,7 @@ LAYERS: dict[str, list[str]] = {
     ],
     "src/mock/table": ["src/mock/api/array", "src/mock/api/device", "src/mock/api/graph", "loader"],
     "bench": ["src/memtable", "src/ipc", "src/mock/table"],
-    "src/cli": ["bench"],
+    "src/cli": ["bench", "src/mock/coverage"],
 }
 # The list of entry points is the loader's, and the mock has a function for each. It is data, and uses nothing.
 OPEN_TO_THE_MOCK = "loader/entries"

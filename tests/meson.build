@@ -156,7 +156,9 @@ executable('mock-situations', 'mock/situations.c', include_directories: 'support
   link_args: '-Wl,-z,now', dependencies: [headers_dep, cuda_headers_dep])
 shared_module('mock-plugin', 'mock/plugin.c', dependencies: [headers_dep, cuda_headers_dep], link_with: mock_driver)
 test('mock-process', python, args: files('mock/test_process.py'), env: test_env, timeout: 300)
-test('outputs', python, args: files('mock/test_outputs.py'), env: test_env, timeout: 300)
+foreach name : ['nested', 'outputs']
+  test(name, python, args: files('mock/test_@0@.py'.format(name)), env: test_env, timeout: 300)
+endforeach
 test('command', python, args: files('mock/test_command.py'), env: test_env, depends: mock_coverage, timeout: 300)
 
 foreach suite : ['checks', 'model']

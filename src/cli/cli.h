@@ -65,6 +65,14 @@ int open_outputs(output_file outputs[OUTPUT_COUNT]);
 /* Returns false, and has said why, if any was not written in full. */
 bool close_outputs(output_file outputs[OUTPUT_COUNT]);
 
+struct mock_suppressions;
+/* Call these in order: the first takes the rules of an outer run, the second adds a file's, and the third
+ * reads the variable if no option has named a file, and sets it for the program. The last two give 0, or
+ * complain and give the status to exit with. */
+void inherit_suppressions(void);
+int read_suppressions(const char *named_by, const char *path);
+int finish_suppressions(const struct mock_suppressions **out, const output_file outputs[OUTPUT_COUNT]);
+
 /* What the command line asks of a run, beside the settings that travel in the environment. */
 typedef struct {
     output_file *outputs; /* OUTPUT_COUNT of them */

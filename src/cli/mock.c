@@ -2,8 +2,7 @@
  * so the program's children get them too. */
 #include "cli.h"
 #include "mock/instance/settings.h"
-#include "mock/report/shared_state.h"
-#include "util/buffer.h"
+#include "nested.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -11,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const mock_setting *setting_for(const char *word) {
@@ -46,10 +44,6 @@ static int choose_kernels(const mock_setting *setting, const char *name, const c
 static output_file outputs[OUTPUT_COUNT] = {[OUTPUT_REPORT] = {.option = "--report"},
                                             [OUTPUT_TRACE] = {.option = "--trace"},
                                             [OUTPUT_COVERAGE] = {.option = "--coverage"}};
-static mock_suppressions suppressions;
-static bool has_read_suppressions;
-/* The absolute paths of the suppressions that are regular files, a line each. */
-static byte_buffer suppression_paths;
 
 static output_file *output_for(const char *word) {
     for (output_file *output = outputs; output < outputs + OUTPUT_COUNT; output++)
@@ -66,48 +60,28 @@ static int choose_output(output_file *output, const char *path) {
     return 0;
 }
 
-/* The file is read once and here, since it may be a pipe, and the program may change its directory. */
-static int read_suppressions(const char *named_by, const char *path) {
-    char problem[SUPPRESSION_PROBLEM_SIZE];
-    has_read_suppressions = true;
-    if (!mock_suppressions_read(&suppressions, path, problem))
-        return usage_error("mock: %s: %s", named_by, problem);
-    char trimmed[PATH_SIZE];
-    struct stat about;
-    char *absolute = realpath(mock_path_as_meant(trimmed, path), NULL);
-    if (absolute && stat(absolute, &about) == 0 && S_ISREG(about.st_mode))
-        cushim_buffer_printf(&suppression_paths, "%s%s", suppression_paths.bytes ? "\n" : "", absolute);
-    free(absolute);
-    return 0;
-}
-
-static int keep_outputs_off_suppressions(void) {
-    char path[PATH_SIZE];
-    for (const char *list = suppression_paths.bytes; mock_next_path(path, &list);)
-        for (const output_file *output = outputs; output < outputs + OUTPUT_COUNT; output++)
-            if (name_one_file(path, output->path))
-                return usage_error("mock: --suppress and %s name the same file", output->option);
-    return 0;
-}
-
 /* Each process adds its counts to the file, so its path is made absolute. The runtime is told to load all of
  * a program's kernels, so that those of a file that is never used count too. */
 static int export_coverage(const output_file *coverage) {
     char *path = realpath(coverage->path, NULL);
     if (!path)
         return usage_error("mock: %s is '%s': %s", coverage->option, coverage->path, strerror(errno));
-    setenv(setting_for(coverage->option)->variable, path, 1);
+    setenv(MOCK_COVERAGE_VARIABLE, path, 1);
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
     free(path);
     return 0;
 }
 
-static int start_outputs(const mock_settings *settings) {
+/* The coverage that the variable names is not this command's to empty: other commands may be adding to it. */
+static int start_files(run_options *options) {
+    static char trimmed[PATH_SIZE];
     output_file *coverage = &outputs[OUTPUT_COVERAGE];
-    int status =
-        !coverage->path && settings->coverage_file ? choose_output(coverage, settings->coverage_file) : 0;
-    if (status == 0)
-        status = keep_outputs_off_suppressions();
+    const char *inherited = getenv(MOCK_COVERAGE_VARIABLE);
+    inherited = inherited && !cushim_text_is(inherited, "") ? mock_path_as_meant(trimmed, inherited) : NULL;
+    coverage->keeps_contents = !coverage->path || name_one_file(coverage->path, inherited);
+    if (!coverage->path)
+        coverage->path = inherited;
+    int status = finish_suppressions(&options->suppressions, outputs);
     if (status == 0)
         status = open_outputs(outputs);
     return status == 0 && coverage->path ? export_coverage(coverage) : status;
@@ -154,8 +128,9 @@ static int take_option(mock_settings *settings, char ***at) {
                            mock_setting_expects(setting, settings));
     if (setting == setting_for("--check"))
         note_repeated_check(settings, value);
-    int status = setting == setting_for("--suppress") ? read_suppressions(setting->option, value) : 0;
-    return status ? status : export(setting, value, failures && settings->failures.count > failures);
+    if (setting == setting_for("--suppress"))
+        return read_suppressions(setting->option, value);
+    return export(setting, value, failures && settings->failures.count > failures);
 }
 
 /* Reads the variables as the program's mock will. If that refused one, a GPU-optional program would pass on
@@ -166,9 +141,6 @@ static int read_variables(mock_settings *settings, const char *program) {
     if (wrong)
         return usage_error("mock: %s is '%s'; expected %s", wrong->variable, getenv(wrong->variable),
                            mock_setting_expects(wrong, settings));
-    if (settings->options.suppress && !has_read_suppressions &&
-        read_suppressions(setting_for("--suppress")->variable, settings->options.suppress) != 0)
-        return EXIT_USAGE;
     return settings->kernel_library
                ? choose_kernels(setting_for("--kernels"), settings->kernel_library, program)
                : 0;
@@ -195,7 +167,9 @@ static bool put_mock_first(void) {
 
 int run_mock(char **arguments) {
     mock_settings settings = {0};
-    run_options options = {.outputs = outputs, .suppressions = &suppressions};
+    run_options options = {.outputs = outputs};
+    join_outer_run();
+    inherit_suppressions();
     const mock_setting *check = setting_for("--check");
     const char *inherited = getenv(check->variable);
     if (!inherited || cushim_text_is(inherited, ""))
@@ -221,14 +195,13 @@ int run_mock(char **arguments) {
         return cannot_run(*arguments, error);
     if (!put_mock_first())
         return EXIT_CANNOT_RUN;
-    status = start_outputs(&settings);
+    status = start_files(&options);
     if (status != 0)
         return status;
     preload_runtime();
     /* PyCUDA compiles its kernels to cubins, which hold their PTX only with this flag. */
     setenv("PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", 0);
     explain_needed_libraries(*arguments, program);
-    unsetenv(MOCK_RUN_VARIABLE);
     options.has_checks = (~settings.options.skip_checks & MOCK_KNOWN_CHECKS) || settings.options.strict;
     return supervise(arguments, &options);
 }

@@ -5,6 +5,7 @@
 #include "mock/report/summary.h"
 #include "mock/report/symbols.h"
 #include "mock/trace/chrome.h"
+#include "nested.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -69,12 +70,14 @@ static int run_in(mock_shared_state *state, const char *name, char **arguments, 
         mock_host_limit(errno);
         return -1;
     }
+    link_to_outer_run(state->data);
     return setenv(MOCK_RUN_VARIABLE, name, 1) == 0 ? run_child(state, arguments) : -1;
 }
 
+/* An inherited list is left to the outer command, since another of its processes may make the calls. */
 static void name_unreached_failures(const mock_shared_data *run) {
     const char *list = getenv(MOCK_FAIL_VARIABLE);
-    if (!list || cushim_text_is(list, ""))
+    if (!list || cushim_text_is(list, "") || inherits_fail_variable())
         return;
     for (uint64_t bit = 1; *list; bit <<= 1) {
         int length = (int)strcspn(list, ",");
@@ -128,6 +131,7 @@ int supervise(char **arguments, const run_options *options) {
     const mock_shared_data *run = state->data;
     mock_program_end end = {WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                             WIFEXITED(status) ? 0 : WTERMSIG(status), strsignal(WTERMSIG(status))};
+    hand_over_to_outer_run(run, trace, &outputs[OUTPUT_COVERAGE]);
     if (outputs[OUTPUT_REPORT].file)
         mock_summary_json(outputs[OUTPUT_REPORT].file, run, end);
     if (trace)

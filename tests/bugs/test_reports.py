@@ -72,6 +72,13 @@ class Coverage(CudaCase):
         record = self.measure(self.compile(COVERED[0]))[COVERED[0]]
         self.assertLessEqual({"DA:3,24", "DA:8,24", "DA:10,0", "DA:14,0"}, set(record))
 
+    def test_nested_commands_add_to_it(self):
+        script = 'cd /; "$0" mock "$1" & "$0" mock --coverage "$2/device.info" "$1" & '
+        script += '"$0" mock --coverage "$2/inner.info" "$1"; wait'
+        record = self.measure("sh", "-c", script, CUSHIM, self.compile(COVERED[0]), self.folder)[COVERED[0]]
+        self.assertIn("DA:3,72", record)
+        self.assertIn("DA:3,24", (self.folder / "inner.info").read_text().splitlines())
+
     @unittest.skipUnless(shutil.which("genhtml"), "genhtml was not found")
     def test_genhtml_accepts_it(self):
         self.measure(self.compile(*COVERED, "-G"))

@@ -28,6 +28,14 @@ static void read_environment(mock_settings *settings, char *problem, size_t size
         snprintf(problem, size, "CUSHIM_MOCK_KERNELS: %s", error);
 }
 
+/* Leaves what is wrong in `problem`, or nothing. */
+static void read_suppressions(const char *list, char problem[SUPPRESSION_PROBLEM_SIZE]) {
+    char path[PATH_SIZE];
+    while (mock_next_path(path, &list))
+        if (!mock_suppressions_read(&mock_shared()->suppressions, path, problem))
+            return;
+}
+
 /* The settings are read without the lock, since loading the stand-ins runs their constructors, and waits for
  * other threads' constructors, which may be calling the driver. */
 void mock_start_from_environment(void) {
@@ -42,9 +50,9 @@ void mock_start_from_environment(void) {
     bool started = !mock.serial && mock_start(&settings.options, cushim_os_setting(MOCK_RUN_VARIABLE));
     if (started) {
         mock.failures = settings.failures;
-        /* The command has read the file for all its processes. */
-        if (settings.options.suppress && !mock_run_is_shared())
-            mock_suppressions_read(&mock_shared()->suppressions, settings.options.suppress, problem);
+        /* The command has read the files for all its processes. */
+        if (!*problem && !mock_run_is_shared())
+            read_suppressions(settings.options.suppress, problem);
         if (settings.coverage_file)
             mock_coverage_start(settings.coverage_file);
         /* A wrong setting makes cuInit fail, which is louder than running with another than was meant. */

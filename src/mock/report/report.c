@@ -51,7 +51,8 @@ static uint64_t key_of(const mock_pending_report *pending) {
             continue;
         uint64_t hash = mix_text(mix_text(mix(1, site->action), site->function), site->kernel);
         for (unsigned i = 0; i < site->stack.depth; i++)
-            hash = mix(mix(hash, site->stack.binaries[i]), site->stack.offsets[i]);
+            hash =
+                mix(mix(hash, mock_shared()->binary_hashes[site->stack.binaries[i]]), site->stack.offsets[i]);
         key += hash; /* in either order */
     }
     return key;

@@ -98,7 +98,9 @@ int mock_shared_binary_index(const char *path) {
     unsigned index = 0;
     while (index < run->binary_count && strcmp(run->binaries[index], path) != 0)
         index++;
-    if (index == run->binary_count && index < BINARY_LIMIT && size <= BINARY_PATH_SIZE)
+    if (index == run->binary_count && index < BINARY_LIMIT && size <= BINARY_PATH_SIZE) {
+        run->binary_hashes[index] = cushim_key_string(path).hash;
         memcpy(run->binaries[run->binary_count++], path, size);
+    }
     return index < run->binary_count ? (int)index : -1;
 }

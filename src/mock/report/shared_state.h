@@ -41,6 +41,8 @@ typedef struct {
     uint64_t id;    /* of the run; 0 if the state is private */
     bool is_traced; /* see trace/log.h */
     os_shared_id trace_id;
+    /* Hashes of the two variables as the command has set them, by which a nested command knows them. */
+    uint64_t fail_variable, suppress_variable;
     _Atomic uint64_t sequence;         /* numbers submissions, in the order of their calls */
     _Atomic uint64_t version;          /* of `known` */
     _Atomic uint64_t progress;         /* changes while any process runs work */
@@ -63,6 +65,7 @@ typedef struct {
     size_t suppressed_key_count;
     uint64_t suppressed_keys[SUPPRESSED_KEY_LIMIT]; /* the latest, since describing a finding is slow */
     char binaries[BINARY_LIMIT][BINARY_PATH_SIZE];  /* the paths that stacks refer to */
+    uint64_t binary_hashes[BINARY_LIMIT]; /* of those paths; unlike an index, the same in every run */
     struct {
         atomic_int stage;
         mock_stack stack;

@@ -48,6 +48,46 @@ void mock_give_advice(const mock_advice *advice) {
     mock_shared_state_unlock(mock.shared_state);
 }
 
+static void merge_tally(mock_tally *to, const mock_tally *from) {
+    to->total += from->total;
+    for (const mock_tally_entry *one = from->entries; one < from->entries + from->entry_count; one++) {
+        mock_tally_entry *entry = find_or_add(to, one->key, one->name, one->what);
+        if (entry)
+            entry->count += one->count;
+    }
+}
+
+static void merge_finding(mock_shared_data *to, const mock_finding *finding) {
+    unsigned index = 0;
+    while (index < to->finding_count && to->findings[index].key != finding->key)
+        index++;
+    if (index < to->finding_count)
+        to->findings[index].count += finding->count;
+    else if (index < FINDING_LIMIT)
+        to->findings[to->finding_count++] = *finding;
+    else
+        to->findings_left_out += finding->count;
+}
+
+void mock_summary_merge(mock_shared_data *outer, const mock_shared_data *inner) {
+    for (unsigned i = 0; i < inner->finding_count; i++)
+        merge_finding(outer, &inner->findings[i]);
+    outer->findings_left_out += inner->findings_left_out;
+    outer->suppressed_count += inner->suppressed_count;
+    for (unsigned slot = 0; slot < COUNTED_FUNCTIONS; slot++)
+        outer->calls[slot] += inner->calls[slot];
+    merge_tally(&outer->refused_calls, &inner->refused_calls);
+    merge_tally(&outer->skipped_kernels, &inner->skipped_kernels);
+    outer->modules_without_lines += inner->modules_without_lines;
+    if (inner->coverage_error)
+        outer->coverage_error = inner->coverage_error;
+    if (*inner->advice.text) {
+        outer->advice = inner->advice;
+        /* The inner run's own summary has shown it there. */
+        outer->advice_file = cushim_os_shared_identity(STDERR_FILENO);
+    }
+}
+
 static const char *plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }

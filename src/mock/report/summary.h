@@ -14,6 +14,9 @@ typedef struct {
 /* Counts one more of this name. `what` tells apart the reasons for which one function is refused. */
 void mock_tally_add(mock_tally *tally, const char *name, const char *what);
 
+/* Adds what a nested run has to tell to the run around it. Call it with both locked. */
+void mock_summary_merge(mock_shared_data *outer, const mock_shared_data *inner);
+
 /* Prints why a library cannot run. Test runners such as CTest hide what a test prints, so the summary repeats
  * the line if its own standard error is another file. */
 void mock_give_advice(const mock_advice *advice);

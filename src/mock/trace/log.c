@@ -16,3 +16,15 @@ mock_trace_log *mock_trace_log_open(const mock_shared_data *run) {
     cushim_os_shared_close(file);
     return log;
 }
+
+void mock_trace_log_append(mock_trace_log *to, const mock_trace_log *from) {
+    uint64_t count = from->count;
+    uint64_t first = atomic_fetch_add(&to->count, count);
+    for (uint64_t i = 0; i < count && first + i < TRACE_RECORD_LIMIT; i++) {
+        mock_trace_record record = from->records[i];
+        uint32_t kind = atomic_exchange(&record.kind, TRACE_UNFINISHED);
+        record.from += record.from ? first : 0;
+        to->records[first + i] = record;
+        to->records[first + i].kind = kind;
+    }
+}

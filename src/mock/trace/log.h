@@ -42,5 +42,7 @@ typedef struct mock_trace_log {
 mock_trace_log *mock_trace_log_create(mock_shared_data *run);
 /* For the run's processes. Returns null on failure. */
 mock_trace_log *mock_trace_log_open(const mock_shared_data *run);
+/* Copies the records of a run that has ended into a log that others may be writing. */
+void mock_trace_log_append(mock_trace_log *to, const mock_trace_log *from);
 
 #endif
