@@ -2,14 +2,14 @@
  * so the program's children get them too. */
 #include "cli.h"
 #include "mock/instance/settings.h"
-#include "mock/report/shared_state.h"
+#include "nested.h"
 #include "util/text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const mock_setting *setting_for(const char *word) {
@@ -41,11 +41,9 @@ static int choose_kernels(const mock_setting *setting, const char *name, const c
     return error ? usage_error("mock: --kernels is '%s': %s", name, error) : 0;
 }
 
-/* These options are the command's own, and reach the program's processes through the shared state. */
-static output_file outputs[OUTPUT_COUNT] = {
-    [OUTPUT_REPORT] = {.option = "--report"}, [OUTPUT_TRACE] = {.option = "--trace"}};
-static mock_suppressions suppressions;
-static bool has_read_suppressions;
+static output_file outputs[OUTPUT_COUNT] = {[OUTPUT_REPORT] = {.option = "--report"},
+                                            [OUTPUT_TRACE] = {.option = "--trace"},
+                                            [OUTPUT_COVERAGE] = {.option = "--coverage"}};
 
 static output_file *output_for(const char *word) {
     for (output_file *output = outputs; output < outputs + OUTPUT_COUNT; output++)
@@ -54,29 +52,39 @@ static output_file *output_for(const char *word) {
     return NULL;
 }
 
-/* The file is read once and here, since it may be a pipe, and the program may change its directory. */
-static int read_suppressions(const char *named_by, const char *path) {
-    char problem[SUPPRESSION_PROBLEM_SIZE];
-    has_read_suppressions = true;
-    return mock_suppressions_read(&suppressions, path, problem)
-               ? 0
-               : usage_error("mock: %s: %s", named_by, problem);
+static int choose_output(output_file *output, const char *path) {
+    static char trimmed[OUTPUT_COUNT][PATH_SIZE];
+    if (cushim_text_is(path, "") || cushim_text_is(path, "-"))
+        return usage_error("mock: %s is '%s'; expected the path of a file", output->option, path);
+    output->path = mock_path_as_meant(trimmed[output - outputs], path);
+    return 0;
 }
 
-/* Each process adds its counts to the file, so it starts empty, and its path is made absolute. The runtime is
- * told to load all of a program's kernels, so that those of a file that is never used count too. */
-static int start_coverage(const mock_setting *setting, const char *name) {
-    struct stat about;
-    if (stat(name, &about) == 0 && !S_ISREG(about.st_mode))
-        return usage_error("mock: %s is '%s'; expected %s", setting->option, name, setting->expected);
-    FILE *file = fopen(name, "w");
-    char *path = file && fclose(file) == 0 ? realpath(name, NULL) : NULL;
+/* Each process adds its counts to the file, so its path is made absolute. The runtime is told to load all of
+ * a program's kernels, so that those of a file that is never used count too. */
+static int export_coverage(const output_file *coverage) {
+    char *path = realpath(coverage->path, NULL);
     if (!path)
-        return usage_error("mock: %s is '%s': %s", setting->option, name, strerror(errno));
-    setenv(setting->variable, path, 1);
+        return usage_error("mock: %s is '%s': %s", coverage->option, coverage->path, strerror(errno));
+    setenv(MOCK_COVERAGE_VARIABLE, path, 1);
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
     free(path);
     return 0;
+}
+
+/* The coverage that the variable names is not this command's to empty: other commands may be adding to it. */
+static int start_files(run_options *options) {
+    static char trimmed[PATH_SIZE];
+    output_file *coverage = &outputs[OUTPUT_COVERAGE];
+    const char *inherited = getenv(MOCK_COVERAGE_VARIABLE);
+    inherited = inherited && !cushim_text_is(inherited, "") ? mock_path_as_meant(trimmed, inherited) : NULL;
+    coverage->keeps_contents = !coverage->path || name_one_file(coverage->path, inherited);
+    if (!coverage->path)
+        coverage->path = inherited;
+    int status = finish_suppressions(&options->suppressions, outputs);
+    if (status == 0)
+        status = open_outputs(outputs);
+    return status == 0 && coverage->path ? export_coverage(coverage) : status;
 }
 
 static int export(const mock_setting *setting, const char *value, bool append) {
@@ -88,28 +96,41 @@ static int export(const mock_setting *setting, const char *value, bool append) {
     return 0;
 }
 
+/* The last --check counts, so that a caller can override a script's. But one who meant to add to the earlier
+ * list would lose checks without knowing. */
+static void note_repeated_check(const mock_settings *settings, const char *value) {
+    static const char *earlier;
+    static unsigned skipped_by_earlier;
+    if (earlier && settings->options.skip_checks != skipped_by_earlier)
+        mock_print("--check %s replaces --check %s; to combine lists, join them with a comma", value,
+                   earlier);
+    earlier = value;
+    skipped_by_earlier = settings->options.skip_checks;
+}
+
 static int take_option(mock_settings *settings, char ***at) {
     const char *word = **at;
     const char *equals = strchr(word, '=');
     output_file *output = output_for(word);
-    mock_setting of_output = {.option = output ? output->option : NULL,
-                              .expected = "the path of a file, such as /dev/stdout"};
+    mock_setting of_output = {.option = output ? output->option : NULL, .expected = "the path of a file"};
     const mock_setting *setting = output ? &of_output : setting_for(word);
     if (!setting)
         return usage_error("mock: unknown option '%s'", word);
     const char *value = equals ? equals + 1 : setting->expected ? *++*at : "1";
-    const char *expected = mock_setting_expects(setting);
     if (!value || (!equals && strncmp(value, "--", 2) == 0))
-        return usage_error("mock: %s needs a value: %s", setting->option, expected);
+        return usage_error("mock: %s needs a value: %s", setting->option,
+                           mock_setting_expects(setting, settings));
+    if (output)
+        return choose_output(output, value);
     size_t failures = settings->failures.count;
-    if (output ? strcmp(value, "-") == 0 : !setting->parse(settings, value))
-        return usage_error("mock: %s is '%s'; expected %s", setting->option, value, expected);
-    if (output) {
-        output->path = value;
-        return 0;
-    }
-    int status = setting == setting_for("--suppress") ? read_suppressions(setting->option, value) : 0;
-    return status ? status : export(setting, value, failures && settings->failures.count > failures);
+    if (!setting->parse(settings, value))
+        return usage_error("mock: %s is '%s'; expected %s", setting->option, value,
+                           mock_setting_expects(setting, settings));
+    if (setting == setting_for("--check"))
+        note_repeated_check(settings, value);
+    if (setting == setting_for("--suppress"))
+        return read_suppressions(setting->option, value);
+    return export(setting, value, failures && settings->failures.count > failures);
 }
 
 /* Reads the variables as the program's mock will. If that refused one, a GPU-optional program would pass on
@@ -119,10 +140,7 @@ static int read_variables(mock_settings *settings, const char *program) {
     const mock_setting *wrong = mock_settings_read(settings);
     if (wrong)
         return usage_error("mock: %s is '%s'; expected %s", wrong->variable, getenv(wrong->variable),
-                           mock_setting_expects(wrong));
-    if (settings->options.suppress && !has_read_suppressions &&
-        read_suppressions(setting_for("--suppress")->variable, settings->options.suppress) != 0)
-        return EXIT_USAGE;
+                           mock_setting_expects(wrong, settings));
     return settings->kernel_library
                ? choose_kernels(setting_for("--kernels"), settings->kernel_library, program)
                : 0;
@@ -149,6 +167,9 @@ static bool put_mock_first(void) {
 
 int run_mock(char **arguments) {
     mock_settings settings = {0};
+    run_options options = {.outputs = outputs};
+    join_outer_run();
+    inherit_suppressions();
     const mock_setting *check = setting_for("--check");
     const char *inherited = getenv(check->variable);
     if (!inherited || cushim_text_is(inherited, ""))
@@ -165,20 +186,22 @@ int run_mock(char **arguments) {
     if (!*arguments)
         return usage_error("mock: no program was given");
     int status = read_variables(&settings, *arguments);
-    if (status == 0 && settings.coverage_file)
-        status = start_coverage(setting_for("--coverage"), settings.coverage_file);
     if (status != 0)
         return status;
+    /* No output is emptied for a program that cannot start. */
+    char program[PATH_MAX];
+    int error = find_program(program, *arguments);
+    if (error)
+        return cannot_run(*arguments, error);
     if (!put_mock_first())
         return EXIT_CANNOT_RUN;
+    status = start_files(&options);
+    if (status != 0)
+        return status;
     preload_runtime();
     /* PyCUDA compiles its kernels to cubins, which hold their PTX only with this flag. */
     setenv("PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", 0);
-    explain_needed_libraries(*arguments);
-    unsetenv(MOCK_RUN_VARIABLE);
-    bool checks = ~settings.options.skip_checks & MOCK_KNOWN_CHECKS;
-    bool gathers = checks || settings.options.strict || has_read_suppressions;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        gathers |= outputs[i].path != NULL;
-    return gathers ? supervise(arguments, outputs, &suppressions) : become(arguments);
+    explain_needed_libraries(*arguments, program);
+    options.has_checks = (~settings.options.skip_checks & MOCK_KNOWN_CHECKS) || settings.options.strict;
+    return supervise(arguments, &options);
 }

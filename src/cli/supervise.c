@@ -5,6 +5,8 @@
 #include "mock/report/summary.h"
 #include "mock/report/symbols.h"
 #include "mock/trace/chrome.h"
+#include "nested.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,15 +14,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-int become(char **arguments) {
-    execvp(arguments[0], arguments);
-    int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    fprintf(stderr, "cushim: mock: cannot run '%s': %s\n", arguments[0], strerror(errno));
-    return status;
-}
 
 /* Gives the wait status, or -1. A signal that another process sends here is passed on. Signals from the
  * terminal are not, since the program gets them too. */
@@ -74,26 +70,55 @@ static int run_in(mock_shared_state *state, const char *name, char **arguments, 
         mock_host_limit(errno);
         return -1;
     }
+    link_to_outer_run(state->data);
     return setenv(MOCK_RUN_VARIABLE, name, 1) == 0 ? run_child(state, arguments) : -1;
 }
 
-int supervise(char **arguments, output_file outputs[OUTPUT_COUNT], const mock_suppressions *suppressions) {
-    if (open_outputs(outputs, OUTPUT_COUNT) != 0)
-        return EXIT_USAGE;
+/* An inherited list is left to the outer command, since another of its processes may make the calls. */
+static void name_unreached_failures(const mock_shared_data *run) {
+    const char *list = getenv(MOCK_FAIL_VARIABLE);
+    if (!list || cushim_text_is(list, "") || inherits_fail_variable())
+        return;
+    for (uint64_t bit = 1; *list; bit <<= 1) {
+        int length = (int)strcspn(list, ",");
+        if (!(run->reached_failures & bit))
+            mock_print(
+                "no process made the call that --fail %.*s names; --report counts the calls that were made",
+                length, list);
+        list += length + (list[length] == ',');
+    }
+}
+
+/* The summary has the other reasons for which coverage may be missing. */
+static void explain_empty_coverage(const output_file *coverage, const mock_shared_data *run) {
+    struct stat about;
+    if (coverage->path && !coverage->keeps_contents && !run->modules_without_lines && !run->coverage_error &&
+        stat(coverage->path, &about) == 0 && about.st_size == 0)
+        mock_print("the coverage is empty: no process loaded kernels of its own and then exited normally");
+}
+
+/* Under a tight limit of the host there is no shared state. */
+static int run_unsupervised(char **arguments, const run_options *options) {
+    if (options->has_checks && mock_host_limit(errno) != CUDA_SUCCESS)
+        mock_print("each process is checked alone, and exits with %d after a finding of its own",
+                   MOCK_EXIT_FINDING);
+    return become(arguments);
+}
+
+int supervise(char **arguments, const run_options *options) {
+    output_file *outputs = options->outputs;
     char name[RUN_NAME_SIZE];
     /* It lasts as long as this process, and its lock keeps stragglers from adding findings after the report.
      */
     static mock_shared_state *state;
     state = mock_shared_state_create(name);
-    if (!state && mock_host_limit(errno) != CUDA_SUCCESS && !outputs[OUTPUT_REPORT].file &&
-        !outputs[OUTPUT_TRACE].file) {
-        mock_print("each process is checked alone, and exits with %d after a finding of its own",
-                   MOCK_EXIT_FINDING);
-        return become(arguments);
-    }
+    if (!state && !outputs[OUTPUT_REPORT].file && !outputs[OUTPUT_TRACE].file)
+        return run_unsupervised(arguments, options);
     if (state)
-        memcpy(&state->data->suppressions, suppressions,
-               offsetof(mock_suppressions, rules) + suppressions->size);
+        memcpy(&state->data->suppressions, options->suppressions,
+               offsetof(mock_suppressions, rules) + options->suppressions->size);
+    else
+        mock_host_limit(errno);
     mock_trace_log *trace = NULL;
     int status = state ? run_in(state, name, arguments, outputs, &trace) : -1;
     if (status == -1) {
@@ -106,18 +131,16 @@ int supervise(char **arguments, output_file outputs[OUTPUT_COUNT], const mock_su
     const mock_shared_data *run = state->data;
     mock_program_end end = {WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                             WIFEXITED(status) ? 0 : WTERMSIG(status), strsignal(WTERMSIG(status))};
+    hand_over_to_outer_run(run, trace, &outputs[OUTPUT_COVERAGE]);
     if (outputs[OUTPUT_REPORT].file)
         mock_summary_json(outputs[OUTPUT_REPORT].file, run, end);
     if (trace)
         mock_trace_write(outputs[OUTPUT_TRACE].file, trace);
-    bool reported = close_outputs(outputs, OUTPUT_COUNT);
-    const char *failures = getenv("CUSHIM_MOCK_FAIL");
-    if (failures && *failures && !run->has_failed_a_call)
-        fputs("cushim mock: no process made the calls that --fail names; --report counts those that they "
-              "made\n",
-              stderr);
+    bool reported = close_outputs(outputs);
+    name_unreached_failures(run);
+    explain_empty_coverage(&outputs[OUTPUT_COVERAGE], run);
     mock_print_summary(run, end);
     if (run->finding_count)
         return MOCK_EXIT_FINDING;
-    return reported ? end_as(status) : EXIT_FAILURE;
+    return reported && !run->coverage_error ? end_as(status) : EXIT_FAILURE;
 }

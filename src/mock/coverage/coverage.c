@@ -2,12 +2,12 @@
 
 #include "lcov.h"
 #include "mock/instance/observer.h"
+#include "mock/instance/settings.h"
 #include "mock/kernel/image.h"
 #include "mock/report/place.h"
+#include "mock/report/shared_state.h"
 #include "util/array.h"
 
-#include <errno.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static struct {
@@ -157,6 +157,8 @@ static void image_loaded(mock_image *image) {
 
 void mock_coverage_start(const char *path) {
     static const mock_observer observer = {.image_loaded = image_loaded};
+    char trimmed[PATH_SIZE];
+    path = mock_path_as_meant(trimmed, path);
     /* The program may change its directory. */
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
     if (asprintf(&coverage.path, "%s%s%s", folder ? folder : "", folder ? "/" : "", path) < 0)
@@ -165,32 +167,13 @@ void mock_coverage_start(const char *path) {
     mock_observer_add(&observer);
 }
 
-/* Processes take turns by a lock on the file. */
-static bool merge_into(FILE *file) {
-    while (flock(fileno(file), LOCK_EX) != 0)
-        if (errno != EINTR)
-            return false;
-    mock_lcov_read(&coverage.table, file);
-    if (coverage.table.failed)
-        errno = ENOMEM;
-    if (coverage.table.failed || ftruncate(fileno(file), 0) != 0 || fseek(file, 0, SEEK_SET) != 0)
-        return false;
-    mock_lcov_write(&coverage.table, file);
-    return fflush(file) == 0 && !ferror(file);
-}
-
 void mock_coverage_save(void) {
     if (!coverage.path)
         return;
     for (size_t i = 0; i < coverage.image_count; i++)
         add_image(coverage.images[i]);
-    if (coverage.images_without_lines)
-        mock_print(
-            "the coverage leaves out %zu module%s whose PTX has no source lines; compile with -lineinfo",
-            coverage.images_without_lines, coverage.images_without_lines == 1 ? "" : "s");
-    FILE *file = fopen(coverage.path, "a+e");
-    if (!file || !merge_into(file))
-        mock_print("the coverage was not written to %s: %s", coverage.path, strerror(errno));
-    if (file)
-        fclose(file);
+    mock_shared()->modules_without_lines += coverage.images_without_lines;
+    int error = mock_lcov_add_to_file(&coverage.table, coverage.path);
+    if (error)
+        mock_shared()->coverage_error = error;
 }

@@ -16,7 +16,7 @@ static void read_environment(mock_settings *settings, char *problem, size_t size
     const mock_setting *wrong = mock_settings_read(settings);
     if (wrong) {
         snprintf(problem, size, "%s is \"%s\"; expected %s", wrong->variable,
-                 cushim_os_setting(wrong->variable), mock_setting_expects(wrong));
+                 cushim_os_setting(wrong->variable), mock_setting_expects(wrong, settings));
         return;
     }
     const char *error = NULL;
@@ -26,6 +26,14 @@ static void read_environment(mock_settings *settings, char *problem, size_t size
         error = mock_options_complete(&settings->options);
     if (error)
         snprintf(problem, size, "CUSHIM_MOCK_KERNELS: %s", error);
+}
+
+/* Leaves what is wrong in `problem`, or nothing. */
+static void read_suppressions(const char *list, char problem[SUPPRESSION_PROBLEM_SIZE]) {
+    char path[PATH_SIZE];
+    while (mock_next_path(path, &list))
+        if (!mock_suppressions_read(&mock_shared()->suppressions, path, problem))
+            return;
 }
 
 /* The settings are read without the lock, since loading the stand-ins runs their constructors, and waits for
@@ -42,9 +50,9 @@ void mock_start_from_environment(void) {
     bool started = !mock.serial && mock_start(&settings.options, cushim_os_setting(MOCK_RUN_VARIABLE));
     if (started) {
         mock.failures = settings.failures;
-        /* The command has read the file for all its processes. */
-        if (settings.options.suppress && !mock_run_is_shared())
-            mock_suppressions_read(&mock_shared()->suppressions, settings.options.suppress, problem);
+        /* The command has read the files for all its processes. */
+        if (!*problem && !mock_run_is_shared())
+            read_suppressions(settings.options.suppress, problem);
         if (settings.coverage_file)
             mock_coverage_start(settings.coverage_file);
         /* A wrong setting makes cuInit fail, which is louder than running with another than was meant. */
@@ -96,11 +104,12 @@ static void shut_down(int status, void *unused) {
     bool is_alone = mock.serial && !mock.forked && !mock_run_is_shared();
     if (is_alone)
         mock_print_summary(mock_shared(), (mock_program_end){.exit_status = status & 0xff});
-    bool fails = is_alone && mock_shared()->finding_count;
+    bool has_findings = is_alone && mock_shared()->finding_count;
+    bool has_lost_coverage = is_alone && mock_shared()->coverage_error;
     mock_unlock();
-    if (fails) {
+    if (has_findings || has_lost_coverage) {
         fflush(NULL);
-        _exit(MOCK_EXIT_FINDING);
+        _exit(has_findings ? MOCK_EXIT_FINDING : EXIT_FAILURE);
     }
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     mock_slot_set slots;
     uint64_t nth; /* 0: every call */
     cushim_status error;
+    uint64_t bit; /* 1 << its position in --fail's list; 0 if it is from elsewhere */
 } mock_failure;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     mock_failure list[FAILURE_LIMIT];
 } mock_failures;
 
-/* Adds those of "FUNCTION:N:ERROR,...". */
-bool mock_failures_parse(mock_failures *failures, const char *text);
+/* Adds those of "FUNCTION:N:ERROR,...". Returns null, or what was expected in place of the wrong part. */
+const char *mock_failures_parse(mock_failures *failures, const char *text);
 
 #endif

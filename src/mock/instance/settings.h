@@ -7,6 +7,10 @@
 
 enum { MOCK_DEVICE_LIMIT = 64, MOCK_EXIT_FINDING = 66 };
 
+#define MOCK_FAIL_VARIABLE "CUSHIM_MOCK_FAIL"
+#define MOCK_SUPPRESS_VARIABLE "CUSHIM_MOCK_SUPPRESS"
+#define MOCK_COVERAGE_VARIABLE "CUSHIM_MOCK_COVERAGE"
+
 /* The groups of checks, each with its name for --check and the end of its CUSHIM_MOCK_CHECK_* bit's name. */
 #define MOCK_CHECK_GROUPS(X)                                                                                 \
     X("races", RACES)                                                                                        \
@@ -26,6 +30,7 @@ typedef struct {
     const char *kernel_library;
     const char *coverage_file;
     mock_failures failures;
+    const char *expected; /* set by a parser that can tell which part of a value is wrong */
 } mock_settings;
 
 typedef struct {
@@ -38,7 +43,10 @@ typedef struct {
 /* Ends with a null option. */
 extern const mock_setting mock_setting_list[];
 
-static inline const char *mock_setting_expects(const mock_setting *setting) {
+/* What a setting's value should have been, after it has failed to parse into these settings. */
+static inline const char *mock_setting_expects(const mock_setting *setting, const mock_settings *settings) {
+    if (settings->expected)
+        return settings->expected;
     return setting->expected ? setting->expected : "a boolean";
 }
 
@@ -53,6 +61,9 @@ const char *mock_kernel_problem(const cushim_mock_kernel *kernel);
 
 /* Drops the blanks and quotes around a path, unless a file really has that name. */
 const char *mock_path_as_meant(char trimmed[PATH_SIZE], const char *path);
+
+/* Takes the next path of a list that has one on each line. Returns false at its end, or if it is null. */
+bool mock_next_path(char path[PATH_SIZE], const char **list);
 
 /* Opens a library of stand-ins, which is never closed. Returns null, and points `error` at the cause, on
  * failure. */
