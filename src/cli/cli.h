@@ -80,7 +80,7 @@ typedef struct {
     bool has_checks;
 } run_options;
 
-/* Runs a program as a child, and gives the status to exit with. */
+/* Runs a program, as a child if there is anything to gather from it, and gives the status to exit with. */
 int supervise(char **arguments, const run_options *options);
 
 #endif

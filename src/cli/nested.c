@@ -23,6 +23,10 @@ void join_outer_run(void) {
     unsetenv(MOCK_RUN_VARIABLE);
 }
 
+bool has_outer_run(void) {
+    return outer != NULL;
+}
+
 const mock_suppressions *outer_suppressions(void) {
     return outer ? &outer->data->suppressions : NULL;
 }

@@ -9,6 +9,7 @@
 
 /* Looks for a run around this command. The other functions accept that there is none. */
 void join_outer_run(void);
+bool has_outer_run(void);
 
 /* Null if there is no outer run. */
 const mock_suppressions *outer_suppressions(void);

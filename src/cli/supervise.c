@@ -105,7 +105,16 @@ static int run_unsupervised(char **arguments, const run_options *options) {
     return become(arguments);
 }
 
+static bool has_something_to_gather(const run_options *options) {
+    bool gathers = options->has_checks || options->suppressions->size || has_outer_run();
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        gathers |= options->outputs[i].path != NULL;
+    return gathers;
+}
+
 int supervise(char **arguments, const run_options *options) {
+    if (!has_something_to_gather(options))
+        return become(arguments);
     output_file *outputs = options->outputs;
     char name[RUN_NAME_SIZE];
     /* It lasts as long as this process, and its lock keeps stragglers from adding findings after the report.
@@ -140,7 +149,7 @@ int supervise(char **arguments, const run_options *options) {
     name_unreached_failures(run);
     explain_empty_coverage(&outputs[OUTPUT_COVERAGE], run);
     mock_print_summary(run, end);
-    if (run->finding_count)
+    if (mock_run_has_own_findings(run))
         return MOCK_EXIT_FINDING;
     return reported && !run->coverage_error ? end_as(status) : EXIT_FAILURE;
 }

@@ -103,9 +103,8 @@ class Twins(Case):
             self.assertEqual([line for line in lines if "no process made the call" not in line], [expected])
 
     def test_a_failure_that_never_came_is_pointed_out(self):
-        for checks in "all", "none":
-            options = ["--check", checks, "--fail", "cuMemAlloc:3:2"]
-            self.assertIn("--fail cuMemAlloc:3:2 ", self.twin("missing_wait", "fixed", *options, status=0)[1])
+        options = ["--fail", "cuMemAlloc:3:2"]
+        self.assertIn("--fail cuMemAlloc:3:2 ", self.twin("missing_wait", "fixed", *options, status=0)[1])
         options = ["--fail", "cuMemAlloc:9:2,cuMemAlloc:2:2", "--fail", "cuGraphLaunch:*:2"]
         self.assertEqual(re.findall(r"--fail (\S+)", self.twin("missing_wait", "fixed", *options, status=1)[1]),
                          ["cuMemAlloc:9:2", "cuGraphLaunch:*:2"])

@@ -125,8 +125,6 @@ class Advice(Stubs):
         program = self.linked_to("libcublas.so.13", "program")
         (line,) = self.lines("sh", "-c", f"{program} 2>/dev/null; {program} 2>/dev/null; exit 8", status=8)
         self.assertRegex(line, "needs libcublas.so.13, .*real GPU")
-        unchecked = self.run_program(CUSHIM, "mock", "--check", "none", "sh", "-c", f"{program} 2>/dev/null")
-        self.assertEqual(unchecked.stderr, line + "\n")
 
     def test_the_report_and_strict_count_it_as_a_refused_call(self):
         program, report = self.linked_to("libcublas.so.13", "program"), self.folder / "report.json"

@@ -25,7 +25,7 @@ class Nested(Case):
 
     def test_each_inner_command_has_its_own_verdict_and_the_outer_one_has_all(self):
         script = 'mock --report inner.json "$P" leaks 2>/dev/null; echo $?; mock "$P" refusal; echo $?'
-        report, result = self.outer(script, status=66)
+        report, result = self.outer(script, status=0)
         self.assertEqual(result.stdout.split(), ["66", "0"])
         self.assertEqual(report["findings"], self.read("inner.json")["findings"])
         self.assertEqual((self.counts(report), report["calls"]["cuInit"], report["refused_calls"][0]["count"]),
@@ -37,9 +37,15 @@ class Nested(Case):
         script = 'mock ./copy leaks; "$P" leaks & mock "$P" leaks & mock "$C" mock "$P" leaks & wait'
         self.assertEqual(self.counts(self.outer(script, status=66)[0]), [1, 1, 3, 3])
 
-    def test_a_test_that_expects_a_finding_can_be_detached(self):
-        report, result = self.outer('env -u CUSHIM_MOCK_RUN "$C" mock "$P" leaks; echo $?', status=0)
-        self.assertEqual((report["findings"], result.stdout), ([], "66\n"))
+    def test_a_test_may_expect_a_finding_and_a_failed_test_fails_the_run(self):
+        result = self.outer('mock "$P" leaks; test $? = 66', status=0)[1]
+        self.assertIn("2 findings, only under nested commands", result.stderr)
+        self.outer('mock "$P" leaks || exit 8', status=8)
+
+    def test_only_a_command_with_something_to_gather_stays_as_the_parent(self):
+        for checks, processes in ("none", 1), ("leaks", 2):
+            script = f'echo $$; exec "$C" mock --check {checks} sh -c \'echo $$\''
+            self.assertEqual(len(set(self.run_program("sh", "-c", script, C=CUSHIM).stdout.split())), processes)
 
     def test_an_outer_command_that_has_ended_is_mentioned(self):
         ended = self.run_program(CUSHIM, "mock", "printenv", "CUSHIM_MOCK_RUN").stdout.strip()

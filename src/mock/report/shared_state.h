@@ -59,6 +59,7 @@ typedef struct {
     uint64_t advice_file; /* the identity of that process's standard error */
     unsigned binary_count, finding_count;
     uint64_t findings_left_out;
+    uint64_t nested_findings; /* with their repeats; they are also in `findings`, or left out */
     mock_finding findings[FINDING_LIMIT];
     mock_suppressions suppressions;
     uint64_t suppressed_count;

@@ -69,7 +69,19 @@ static void merge_finding(mock_shared_data *to, const mock_finding *finding) {
         to->findings_left_out += finding->count;
 }
 
+static uint64_t count_with_repeats(const mock_shared_data *run) {
+    uint64_t total = run->findings_left_out;
+    for (unsigned i = 0; i < run->finding_count; i++)
+        total += run->findings[i].count;
+    return total;
+}
+
+bool mock_run_has_own_findings(const mock_shared_data *run) {
+    return count_with_repeats(run) > run->nested_findings;
+}
+
 void mock_summary_merge(mock_shared_data *outer, const mock_shared_data *inner) {
+    outer->nested_findings += count_with_repeats(inner);
     for (unsigned i = 0; i < inner->finding_count; i++)
         merge_finding(outer, &inner->findings[i]);
     outer->findings_left_out += inner->findings_left_out;
@@ -149,9 +161,7 @@ void mock_print_summary(const mock_shared_data *run, mock_program_end end) {
     bool has_printed = mock_print_tallies(run);
     if (!run->finding_count && !(has_printed && has_failed))
         return;
-    uint64_t total = run->findings_left_out;
-    for (unsigned i = 0; i < run->finding_count; i++)
-        total += run->findings[i].count;
+    uint64_t total = count_with_repeats(run);
     char repeats[80] = "";
     char status[80] = "";
     if (total > run->finding_count)
@@ -162,7 +172,9 @@ void mock_print_summary(const mock_shared_data *run, mock_program_end end) {
                  end.signal_name);
     else if (end.exit_status)
         snprintf(status, sizeof status, "; the program itself exited with status %d", end.exit_status);
-    mock_print("%u finding%s%s%s", run->finding_count, plural(run->finding_count), repeats, status);
+    mock_print("%u finding%s%s%s%s", run->finding_count, plural(run->finding_count), repeats,
+               run->finding_count && !mock_run_has_own_findings(run) ? ", only under nested commands" : "",
+               status);
 }
 
 static void tally_json(FILE *out, const char *member, const char *name_member, const mock_tally *tally) {

@@ -16,6 +16,8 @@ void mock_tally_add(mock_tally *tally, const char *name, const char *what);
 
 /* Adds what a nested run has to tell to the run around it. Call it with both locked. */
 void mock_summary_merge(mock_shared_data *outer, const mock_shared_data *inner);
+/* Leaves out those of nested runs, whose commands have answered for them with their own exit status. */
+bool mock_run_has_own_findings(const mock_shared_data *run);
 
 /* Prints why a library cannot run. Test runners such as CTest hide what a test prints, so the summary repeats
  * the line if its own standard error is another file. */
