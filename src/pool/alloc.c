@@ -8,6 +8,8 @@ static cushim_status alloc_from_own_cache(const pool_request *request, cushim_pt
     bool has_records = cushim_pool_add_records(request->pool, request->cache);
     *out = cushim_cache_alloc(request->cache, size, thorough);
     cache_unlock(request->cache);
+    if (!*out && has_records)
+        *out = cushim_pool_fit_by_rules(request, size);
     return has_records ? CUSHIM_OK : out_of_host_memory(request->call);
 }
 

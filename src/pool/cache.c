@@ -42,15 +42,17 @@ void cushim_cache_delete(stream_cache *cache) {
 /* Free blocks */
 
 /* Passes on a free dedicated segment only if a block of `size` would fill most of it. */
-static inline pool_block *if_well_filled(pool_block *segment, size_t size) {
-    return segment && segment->size - size <= size / 2 ? segment : NULL;
+static inline pool_block *if_well_filled(const stream_cache *cache, pool_block *segment, size_t size) {
+    if (!segment || !fills_most_of(segment->size, size))
+        return NULL;
+    return segment->size <= cache->loose_limit || segment->size == size ? segment : NULL;
 }
 
 pool_block *cushim_cache_search(const stream_cache *cache, size_t size) {
     pool_block *block = bin_search(&cache->bins[IN_SHARED], size);
     if (!block)
         block = bin_search(&cache->bins[IN_SLAB], size);
-    return block ? block : if_well_filled(bin_search(&cache->bins[WHOLE_DEDICATED], size), size);
+    return block ? block : if_well_filled(cache, bin_search(&cache->bins[WHOLE_DEDICATED], size), size);
 }
 
 static inline void link_neighbours(pool_block *lower, pool_block *upper) {
@@ -223,7 +225,7 @@ static inline pool_block *take_fit(stream_cache *cache, size_t size, bool thorou
         block->kind = IN_SLAB;
         return block;
     }
-    if ((block = if_well_filled(bin_fit(&cache->bins[WHOLE_DEDICATED], size), size))) {
+    if ((block = if_well_filled(cache, bin_fit(&cache->bins[WHOLE_DEDICATED], size), size))) {
         bin_remove(&cache->bins[WHOLE_DEDICATED], block);
         block->kind = IN_DEDICATED;
         return block;
@@ -248,6 +250,15 @@ cushim_ptr cushim_cache_alloc_from(stream_cache *cache, pool_block *block, size_
     cushim_cache_cut(cache, block, size);
     add_live(cache, block);
     return block->address;
+}
+
+cushim_ptr cushim_cache_alloc_from_end(stream_cache *cache, pool_block *block, size_t size) {
+    if (block->size == size)
+        return cushim_cache_alloc_from(cache, block, size);
+    cushim_cache_cut(cache, block, block->size - size);
+    cushim_ptr address = cushim_cache_alloc_from(cache, block->after, size);
+    bin_insert(&cache->bins[block->kind], block);
+    return address;
 }
 
 bool cushim_cache_free(stream_cache *cache, cushim_ptr address) {

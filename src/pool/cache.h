@@ -30,7 +30,10 @@ struct stream_cache {
     size_t live_bytes;
     size_t grown_bytes; /* of the shared segments made for it; under the pool's mutex */
     size_t small_bytes; /* the largest block that goes into a slab */
-    bool was_drained;   /* another stream has taken all its free blocks; under the pool's mutex */
+    /* The largest dedicated segment that a smaller block may reuse; see cushim_placement_loose_limit(). It is
+     * the same in all caches, and changes only under the pool's mutex. */
+    size_t loose_limit;
+    bool was_drained; /* another stream has taken all its free blocks; under the pool's mutex */
     pool_bins bins[BLOCK_KINDS];
 };
 
@@ -63,12 +66,18 @@ static inline bool is_free_segment(const stream_cache *cache, const pool_block *
     return segment->cache == cache && segment->in_bin && !segment->after;
 }
 
+/* Whether a block of `size` fills at least two thirds of a segment that holds it. */
+static inline bool fills_most_of(size_t segment, size_t size) {
+    return segment - size <= size / 2;
+}
+
 /* Null if the host has no memory. */
 stream_cache *cushim_cache_new(void);
 void cushim_cache_delete(stream_cache *cache);
 
 /* Returns a free block of at least `size`, or null. Of dedicated segments it considers only whole ones that
- * `size` would fill to two thirds. Unlike bin_fit() it overlooks none, and so may take longer. */
+ * `size` would fill to two thirds, or above `loose_limit` exactly. Unlike bin_fit() it overlooks none, and so
+ * may take longer. */
 pool_block *cushim_cache_search(const stream_cache *cache, size_t size);
 
 /* Turns a wholly free dedicated segment into a shared one. */
@@ -83,6 +92,9 @@ cushim_ptr cushim_cache_alloc(stream_cache *cache, size_t size, bool thorough);
 
 /* Allocates the first `size` bytes of a free block. Needs a spare record. */
 cushim_ptr cushim_cache_alloc_from(stream_cache *cache, pool_block *block, size_t size);
+
+/* The same for its last `size` bytes. */
+cushim_ptr cushim_cache_alloc_from_end(stream_cache *cache, pool_block *block, size_t size);
 
 /* Frees the live block at this address. Returns false if there is none, or if it has `needs_slow_free`. */
 bool cushim_cache_free(stream_cache *cache, cushim_ptr address);

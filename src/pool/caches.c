@@ -19,6 +19,7 @@ cushim_status cushim_pool_open_cache(pool_request *request, cushim_stream stream
             return out_of_host_memory(request->call);
         /* Slabs lower the peak, but their unused ends would keep blocks from filling a limit exactly. */
         cache->small_bytes = pool->limit == SIZE_MAX ? SMALL_BLOCK : 0;
+        cache->loose_limit = pool->orphans->loose_limit;
         cache->next = pool->caches;
         pool->caches = cache;
     }

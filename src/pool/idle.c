@@ -34,16 +34,16 @@ static pool_block *take_idle_segments(cushim_pool *pool) {
     for (stream_cache *cache = pool->caches; cache; cache = cache->next)
         cache_lock(cache);
     for (size_t i = 0; i < pool->segment_count; i++)
-        if (has_no_live_block(pool->segments[i]))
-            disown_blocks(pool->segments[i]);
+        if (has_no_live_block(pool->segments[i].first))
+            disown_blocks(pool->segments[i].first);
     for (stream_cache *cache = pool->caches; cache; cache = cache->next)
         cache_unlock(cache);
     cushim_pool_drop_disowned(pool);
 
     pool_block *list = NULL;
     for (size_t i = pool->segment_count; i-- > 0;)
-        if (!pool->segments[i]->cache) {
-            join_blocks(pool, pool->segments[i]);
+        if (!pool->segments[i].first->cache) {
+            join_blocks(pool, pool->segments[i].first);
             cushim_pool_begin_release(pool, i, &list);
         }
     return list;

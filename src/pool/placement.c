@@ -11,7 +11,8 @@ enum {
     ROOMY_POOL = 3,       /* a pool that holds less than this is roomy, and otherwise crowded */
     ROOMY_BLOCK = 128,    /* the largest block that gets a shared segment in a roomy pool */
     CROWDED_BLOCK = 1024, /* the same in a crowded pool */
-    SHARED_SEGMENT = 32   /* the largest shared segment */
+    SHARED_SEGMENT = 32,  /* the largest shared segment */
+    GIANT_SEGMENT = 8     /* a dedicated segment is giant if it is larger than this */
 };
 
 placement_rules cushim_placement_rules(size_t limit, size_t segment_bytes) {
@@ -65,14 +66,14 @@ static size_t shared_segment_size(const placement_rules *rules, const placement_
 
 /* Whole pages let a slightly larger block reuse the segment. They are not worth it under a limit, which
  * blocks must be able to fill exactly, nor if they add more than an eighth. */
-static size_t dedicated_segment_size(const placement_usage *usage, size_t size) {
+size_t cushim_placement_dedicated_size(size_t limit, size_t size) {
     size_t pages = round_up(size, PAGE);
-    return usage->limit == SIZE_MAX && pages - size <= size / 8 ? pages : size;
+    return limit == SIZE_MAX && pages - size <= size / 8 ? pages : size;
 }
 
 segment_plan cushim_placement_plan(const placement_rules *rules, const placement_usage *usage, size_t size) {
     if (size > largest_shared_block(rules, usage->reserved))
-        return (segment_plan){dedicated_segment_size(usage, size), true};
+        return (segment_plan){cushim_placement_dedicated_size(usage->limit, size), true};
     return (segment_plan){shared_segment_size(rules, usage, size), false};
 }
 
@@ -80,10 +81,19 @@ bool cushim_placement_should_refill(const placement_rules *rules, size_t reserve
     return rules->adapts && is_crowded(rules, reserved) && size <= largest_shared_block(rules, reserved);
 }
 
+size_t cushim_placement_loose_limit(const placement_rules *rules, size_t held) {
+    size_t room = rules->capacity - MIN(held, rules->capacity);
+    if (room >= MIN(DEFAULT_SEGMENT, rules->capacity / SHARED_SEGMENT))
+        return SIZE_MAX;
+    return rules->capacity / GIANT_SEGMENT;
+}
+
 /* In a small pool one segment may be most of the capacity, and still no larger than a large pool's shared
- * ones. What a small block leaves of it serves nearly every later request. */
-bool cushim_placement_may_share(const placement_rules *rules, size_t segment) {
-    return segment >= rules->capacity / 2 && segment <= rules->segment_limit;
+ * ones. What a small block leaves of it serves nearly every later request. A large block must not
+ * share it, or the next small one would lie in the middle. */
+bool cushim_placement_may_share(const placement_rules *rules, size_t segment, size_t size) {
+    return segment >= rules->capacity / 2 && segment <= rules->segment_limit &&
+           size <= largest_shared_block(rules, 0);
 }
 
 /* At least half of the memory that is not live must stay available for blocks of any size. The second bound

@@ -39,14 +39,22 @@ placement_rules cushim_placement_rules(size_t limit, size_t segment_bytes);
 /* Plans a segment for a block of `size`, for which the limit has room. */
 segment_plan cushim_placement_plan(const placement_rules *rules, const placement_usage *usage, size_t size);
 
+/* The size of a new dedicated segment for a block of `size`, under the pool's `limit`. */
+size_t cushim_placement_dedicated_size(size_t limit, size_t size);
+
+/* The largest dedicated segment that a smaller block may reuse, in a pool that holds `held` bytes. There is a
+ * limit only if that leaves no room for a shared segment: the next small block would then have to go into
+ * what the reuse leaves over, and would pin the whole segment. */
+size_t cushim_placement_loose_limit(const placement_rules *rules, size_t held);
+
 /* Whether a block of `size` would get a shared segment, in a pool that is too crowded to add one lightly. */
 bool cushim_placement_should_refill(const placement_rules *rules, size_t reserved, size_t size);
 
 /* These two are for a pool that cannot grow, and has a free dedicated segment that is too large for a block.
  * They say whether to use it, rather than block the caller to give it back. */
 
-/* Whether the segment may become a shared one. */
-bool cushim_placement_may_share(const placement_rules *rules, size_t segment);
+/* Whether the segment may become a shared one, for a block of `size`. */
+bool cushim_placement_may_share(const placement_rules *rules, size_t segment, size_t size);
 /* Whether a block of `size` may have it. `waste` is the free memory that live blocks pin already. */
 bool cushim_placement_may_waste(const placement_rules *rules, size_t segment, size_t size, size_t live,
                                 size_t waste);

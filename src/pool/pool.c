@@ -43,7 +43,7 @@ static cushim_status create_resources(const char *call, cushim_pool *pool) {
 static cushim_status free_resources(const char *call, cushim_pool *pool) {
     cushim_status status = CUSHIM_OK;
     for (size_t i = 0; i < pool->segment_count; i++)
-        keep_first(&status, RELEASE(call, cuMemFree_v2, pool->segments[i]->address));
+        keep_first(&status, RELEASE(call, cuMemFree_v2, pool->segments[i].first->address));
     if (pool->segment_count) {
         cushim_log(CUSHIM_LOG_MEMORY, "pool %p: gave back all %zu bytes", (void *)pool,
                    pool->stats.reserved_bytes);

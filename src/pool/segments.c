@@ -4,6 +4,18 @@
 
 #include <stdlib.h>
 
+/* Call after a change to the reserved bytes or the capacity. */
+static void update_loose_limit(cushim_pool *pool) {
+    size_t limit = cushim_placement_loose_limit(&pool->placement, pool->stats.reserved_bytes);
+    if (limit == pool->orphans->loose_limit)
+        return;
+    for (stream_cache *cache = pool->caches; cache; cache = cache->next) {
+        cache_lock(cache);
+        cache->loose_limit = limit;
+        cache_unlock(cache);
+    }
+}
+
 /* Also updates the pool's idea of its capacity, which others on the device may have changed. */
 static segment_plan plan_segment(const pool_request *request, size_t size) {
     cushim_pool *pool = request->pool;
@@ -13,6 +25,7 @@ static segment_plan plan_segment(const pool_request *request, size_t size) {
     if (!pool->placement.shares_all && DRIVER_HAS(cuMemGetInfo_v2) &&
         DRIVER(cuMemGetInfo_v2)(&available, &(size_t){0}) == CUDA_SUCCESS)
         pool->placement.capacity = reserved + MIN(available, pool->limit - reserved);
+    update_loose_limit(pool);
     cache_lock(cache);
     placement_usage usage = {.limit = pool->limit,
                              .reserved = reserved,
@@ -28,7 +41,7 @@ static bool reserve_slot(cushim_pool *pool) {
     if (pool->segment_count + pool->releasing < pool->segment_capacity)
         return true;
     size_t capacity = 2 * pool->segment_capacity + 16;
-    pool_block **segments = realloc(pool->segments, capacity * sizeof(void *));
+    pool_segment *segments = realloc(pool->segments, capacity * sizeof *segments);
     if (!segments)
         return false;
     pool->segments = segments;
@@ -77,11 +90,12 @@ cushim_status cushim_pool_grow(const pool_request *request, size_t size) {
     if (pool->annotations)
         pool->annotations->add_arena(segment->address, segment->size);
     segment->before = segment->after = NULL;
-    pool->segments[pool->segment_count++] = segment;
+    pool->segments[pool->segment_count++] = (pool_segment){segment, segment->size};
     if (!plan.dedicated)
         cache->grown_bytes += segment->size;
     pool->stats.reserved_bytes += segment->size;
     pool->stats.peak_bytes = MAX(pool->stats.peak_bytes, pool->stats.reserved_bytes);
+    update_loose_limit(pool);
     cushim_log(CUSHIM_LOG_MEMORY, "pool %p: reserved %zu bytes at 0x%llx; it holds %zu", (void *)pool,
                segment->size, segment->address, pool->stats.reserved_bytes);
     cushim_pool_move(cache, cache, segment);
@@ -89,7 +103,7 @@ cushim_status cushim_pool_grow(const pool_request *request, size_t size) {
 }
 
 void cushim_pool_begin_release(cushim_pool *pool, size_t index, pool_block **list) {
-    pool_block *segment = pool->segments[index];
+    pool_block *segment = pool->segments[index].first;
     pool->segments[index] = pool->segments[--pool->segment_count];
     pool->releasing++;
     segment->next = *list;
@@ -103,6 +117,7 @@ static void end_release(cushim_pool *pool) {
 
 static void forget_segment(cushim_pool *pool, stream_cache *cache, pool_block *segment) {
     pool->stats.reserved_bytes -= segment->size;
+    update_loose_limit(pool);
     if (!is_dedicated(segment))
         cache->grown_bytes -= MIN(cache->grown_bytes, segment->size);
     cushim_log(CUSHIM_LOG_MEMORY, "pool %p: gave back %zu bytes at 0x%llx; it holds %zu", (void *)pool,
@@ -134,7 +149,7 @@ cushim_status cushim_pool_free_segment(const pool_request *request, pool_block *
 void cushim_pool_cancel_release(const pool_request *request, pool_block *segment, bool reusable) {
     cushim_pool *pool = request->pool;
     cushim_os_lock(&pool->mutex);
-    pool->segments[pool->segment_count++] = segment;
+    pool->segments[pool->segment_count++] = (pool_segment){segment, segment->size};
     if (reusable)
         cushim_pool_move(request->cache, request->cache, segment);
     end_release(pool);
@@ -148,7 +163,7 @@ static pool_block *take_free_segments(cushim_pool *pool, stream_cache *cache, si
     size_t reserved = pool->stats.reserved_bytes;
     cache_lock(cache);
     for (size_t i = pool->segment_count; i-- > 0 && reserved > keep;) {
-        pool_block *segment = pool->segments[i];
+        pool_block *segment = pool->segments[i].first;
         if (!is_free_segment(cache, segment))
             continue;
         cushim_cache_cut(cache, segment, segment->size);

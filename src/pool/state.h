@@ -27,6 +27,11 @@ struct pool_use {
 
 typedef struct record_batch record_batch;
 
+typedef struct {
+    pool_block *first;
+    size_t bytes;
+} pool_segment;
+
 struct cushim_pool {
     /* A hash table of the caches, by stream. The fast path reads it with no lock. It confirms a hit under the
      * cache's lock, and the slow path confirms a miss under the mutex. */
@@ -57,7 +62,7 @@ struct cushim_pool {
     pool_use *all_uses;
     pool_use *spare_uses;
 
-    pool_block **segments; /* the first block of each */
+    pool_segment *segments;
     size_t segment_count;
     size_t segment_capacity;
     unsigned releasing; /* threads that are giving segments back, outside the mutex */
@@ -145,8 +150,11 @@ cushim_status cushim_pool_free_segment(const pool_request *request, pool_block *
  * without the mutex. */
 void cushim_pool_cancel_release(const pool_request *request, pool_block *segment, bool reusable);
 
-/* loose_fit.c. Both allocate a block, or give 0. */
+/* loose_fit.c. Each allocates a block from the request's cache, or gives 0. */
 
+/* From a dedicated segment that the fast path leaves alone, but the placement rules allow. Needs no context.
+ */
+cushim_ptr cushim_pool_fit_by_rules(const pool_request *request, size_t size);
 /* From a free dedicated segment that is too large for it, if the pool can afford that. */
 cushim_ptr cushim_pool_fit_loosely(const pool_request *request, size_t size);
 /* From any free block at all. */

@@ -39,6 +39,97 @@ static void a_small_block_does_not_pin_a_large_segment(void **state) {
         }
 }
 
+/* One large block is live at a time, and may reuse the segment of an earlier one. */
+static void nor_one_that_a_smaller_large_block_has_reused(void **state) {
+    (void)state;
+    const size_t capacities[] = {GIB, 192 * MIB};
+    for (unsigned i = 0; i < BOUNDS * COUNT_OF(capacities); i++) {
+        size_t capacity = capacities[i / BOUNDS];
+        uint64_t seed = i;
+        cushim_ptr neighbour;
+        cushim_pool *pool = bounded_pool(i % BOUNDS, capacity, &neighbour);
+        cushim_stream streams[] = {NULL, new_stream()};
+        for (int round = 0; round < 100; round++) {
+            for (size_t n = 1 + random_below(&seed, 3); n > 0; n--) {
+                size_t bytes = capacity / 24 / MIB * MIB * (4 + random_below(&seed, 20));
+                cushim_stream stream = streams[random_below(&seed, 2)];
+                assert_ok(cushim_pool_free(
+                    pool, take(pool, random_below(&seed, 3) ? bytes : capacity, stream), stream));
+            }
+            cushim_ptr large = take(pool, capacity / 8 + random_below(&seed, capacity / 4 * 3), NULL);
+            cushim_ptr small = take(pool, 256, streams[random_below(&seed, 2)]);
+            assert_ok(cushim_pool_free(pool, large, NULL) | cushim_pool_trim(pool, 0));
+            assert_in_range(pool_stats(pool).reserved_bytes, 256, capacity / 32);
+            assert_ok(cushim_pool_free(pool, small, NULL) | cushim_pool_trim(pool, 0));
+        }
+        assert_ok(cushim_pool_destroy(pool) | cushim_free(neighbour) | cushim_stream_destroy(streams[1]));
+    }
+}
+
+static void a_full_pool_reuses_a_giant_segment_if_small_blocks_have_room(void **state) {
+    (void)state;
+    USE_MOCK(.memory_bytes = GIB);
+    cushim_pool *pool = NEW_POOL();
+    /* A new segment for the same size would be rounded up to the same pages. */
+    for (int i = 0; i < 3; i++)
+        assert_ok(cushim_pool_free(pool, take(pool, GIB - MIB, NULL), NULL));
+    assert_int_equal(pool_stats(pool).driver_allocs, 1);
+    assert_ok(cushim_pool_trim(pool, 0));
+
+    cushim_ptr giant = take(pool, 900 * MIB, NULL);
+    assert_ok(cushim_pool_free(pool, take(pool, 124 * MIB, NULL), NULL));
+    assert_ok(cushim_pool_free(pool, giant, NULL));
+    uint64_t calls = cushim_mock_calls(NULL);
+    assert_int_equal(take(pool, 700 * MIB, NULL), giant);
+    assert_int_equal(cushim_mock_calls(NULL), calls);
+    assert_ok(cushim_pool_destroy(pool));
+}
+
+static void small_blocks_in_a_leftover_keep_the_rest_in_one_piece(void **state) {
+    (void)state;
+    cushim_pool *pool = NEW_POOL(.limit_bytes = GIB);
+    assert_ok(cushim_pool_free(pool, take(pool, 900 * MIB, NULL), NULL));
+    cushim_ptr large = take(pool, 600 * MIB, NULL);
+    take(pool, 124 * MIB, NULL);
+    uint64_t seed = 1;
+    size_t rest = 900 * MIB;
+    for (int round = 0; round < 50; round++) {
+        size_t small = 256 * (1 + random_below(&seed, 1000));
+        take(pool, small, NULL);
+        rest -= small;
+        assert_ok(cushim_pool_free(pool, large, NULL));
+        assert_ok(cushim_pool_free(pool, take(pool, rest, NULL), NULL));
+        large = take(pool, 100 * MIB + random_below(&seed, 700 * MIB), NULL);
+    }
+    assert_ok(cushim_pool_destroy(pool));
+}
+
+static void a_small_pool_does_not_put_a_small_block_behind_a_large_one(void **state) {
+    (void)state;
+    for (size_t bytes = 4 * MIB; bytes < 64 * MIB; bytes += 8 * MIB) {
+        cushim_pool *pool = NEW_POOL(.limit_bytes = 64 * MIB);
+        assert_ok(cushim_pool_free(pool, take(pool, 64 * MIB, NULL), NULL));
+        cushim_ptr large = take(pool, bytes, NULL);
+        take(pool, 256, NULL);
+        assert_ok(cushim_pool_free(pool, large, NULL));
+        take(pool, 62 * MIB, NULL);
+        assert_ok(cushim_pool_destroy(pool));
+    }
+}
+
+static void the_leftover_of_the_smallest_segment_is_used_first(void **state) {
+    (void)state;
+    cushim_pool *pool = NEW_POOL(.limit_bytes = GIB);
+    assert_ok(cushim_pool_free(pool, take(pool, 900 * MIB, NULL), NULL));
+    cushim_ptr giant = take(pool, 899 * MIB, NULL);
+    assert_ok(cushim_pool_free(pool, take(pool, 124 * MIB, NULL), NULL));
+    take(pool, 100 * MIB, NULL);
+    take(pool, 256, NULL);
+    assert_ok(cushim_pool_free(pool, giant, NULL) | cushim_pool_trim(pool, 0));
+    assert_int_equal(pool_stats(pool).reserved_bytes, 124 * MIB);
+    assert_ok(cushim_pool_destroy(pool));
+}
+
 static void a_large_segment_is_reused_without_the_driver(void **state) {
     (void)state;
     USE_MOCK();
@@ -240,6 +331,11 @@ static void also_to_several_threads(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_small_block_does_not_pin_a_large_segment),
+        TEST(nor_one_that_a_smaller_large_block_has_reused),
+        TEST(a_full_pool_reuses_a_giant_segment_if_small_blocks_have_room),
+        TEST(small_blocks_in_a_leftover_keep_the_rest_in_one_piece),
+        TEST(a_small_pool_does_not_put_a_small_block_behind_a_large_one),
+        TEST(the_leftover_of_the_smallest_segment_is_used_first),
         TEST(a_large_segment_is_reused_without_the_driver),
         TEST(what_a_large_block_leaves_over_is_used_last),
         TEST(a_full_pool_wastes_a_little_rather_than_block),
