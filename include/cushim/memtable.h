@@ -93,7 +93,7 @@ CUSHIM_API cushim_status cushim_memtable_remove(cushim_memtable_entry *entry, bo
  *
  * The call blocks while it uploads or writes back an array in ordinary host memory, and before a write-back
  * it waits for that array's work. With pinned arrays it blocks only if sizes are mixed, and memory must go
- * back to the driver to get a large enough block. If the held arrays leave no room, it waits for other
+ * back to the driver to get a block that suits. If the held arrays leave no room, it waits for other
  * threads' releases as above, and fails with CUSHIM_ERROR_OUT_OF_MEMORY and the sizes; at once, if no release
  * could help. */
 CUSHIM_API cushim_status cushim_memtable_acquire(cushim_memtable_entry *entry, cushim_ptr *out,

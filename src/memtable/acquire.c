@@ -3,6 +3,7 @@
  * the holds. */
 #include "holds.h"
 #include "ordering.h"
+#include "pool/sharing.h"
 
 typedef struct {
     table_call call;
@@ -112,6 +113,22 @@ static cushim_status defragment(table_set *set) {
     return CUSHIM_OK;
 }
 
+static void share_all_segments(cushim_memtable *table, bool on) {
+    table_unlock(table);
+    cushim_pool_share_all_segments(table->pool, on);
+    table_lock(table);
+}
+
+/* Call after defragment(). All the arrays must be cut from the block that it has freed, even those that are
+ * much smaller. */
+static cushim_status allocate_packed(table_set *set, bool *allocated) {
+    cushim_memtable *table = set->call.table;
+    share_all_segments(table, true);
+    cushim_status status = allocate_each(set, allocated);
+    share_all_segments(table, false);
+    return status;
+}
+
 static table_need room_for(const table_set *set) {
     return (table_need){.uses = set->uses, .count = set->count};
 }
@@ -125,7 +142,7 @@ static cushim_status allocate_set(table_set *set, bool *allocated) {
     cushim_status status = allocate_each(set, allocated);
     if (status == CUSHIM_OK && !*allocated && set->count > 1 &&
         !cushim_wait_is_deadlock_free(&set->call, room_for(set)) && (status = defragment(set)) == CUSHIM_OK)
-        status = allocate_each(set, allocated);
+        status = allocate_packed(set, allocated);
     table->making_room = false;
     table_wake(table);
     return status;

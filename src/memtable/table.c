@@ -27,7 +27,7 @@ static cushim_status create_table_in_context(const char *call, cushim_memtable *
     size_t segment = MIN(budget / 4, LARGEST_BLOCK);
     cushim_pool_options pool = CUSHIM_POOL_OPTIONS(.limit_bytes = budget, .segment_bytes = segment);
     TRY(cushim_report_within(call, cushim_pool_create(&table->pool, &pool)));
-    cushim_pool_share_all_segments(table->pool);
+    cushim_pool_share_large_segments(table->pool);
     return cushim_report_within(call, cushim_copier_create(&table->copier, &copier));
 }
 

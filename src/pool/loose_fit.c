@@ -64,14 +64,34 @@ static pool_block *leftover_that_pins_least(const pool_request *request, size_t 
     return best;
 }
 
+static pool_block *well_filled_segment(const pool_request *request, size_t size) {
+    pool_block *segment = bin_search(&request->cache->bins[WHOLE_DEDICATED], size);
+    return segment && fills_most_of(segment->size, size) && leaves_room(request, segment, size) ? segment
+                                                                                                : NULL;
+}
+
+/* The smallest free block that holds `size`, in a large segment that is not too large for it. */
+static pool_block *block_in_large_segment(const pool_request *request, size_t size) {
+    size_t largest = cushim_placement_largest_segment(size);
+    const pool_bins *bins = &request->cache->bins[IN_DEDICATED];
+    for (pool_block *block = bin_search(bins, size); block; block = bin_fit(bins, block->size + ALIGNMENT))
+        if (segment_of(request->pool, block)->bytes <= largest)
+            return block;
+    pool_block *segment = bin_search(&request->cache->bins[WHOLE_DEDICATED], size);
+    return segment && segment->size <= largest && leaves_room(request, segment, size) ? segment : NULL;
+}
+
 cushim_ptr cushim_pool_fit_by_rules(const pool_request *request, size_t size) {
+    const placement_rules *rules = &request->pool->placement;
+    if (rules->shares_all)
+        return cushim_pool_fit_anywhere(request, size);
     stream_cache *cache = request->cache;
-    cushim_ptr address = 0;
     cache_lock(cache);
-    pool_block *segment = bin_search(&cache->bins[WHOLE_DEDICATED], size);
-    if (segment && fills_most_of(segment->size, size) && leaves_room(request, segment, size) &&
-        cushim_pool_add_records(request->pool, cache))
-        address = cushim_cache_alloc_from(cache, segment, size);
+    pool_block *block =
+        rules->shares_large ? block_in_large_segment(request, size) : well_filled_segment(request, size);
+    cushim_ptr address = block && cushim_pool_add_records(request->pool, cache)
+                             ? cushim_cache_alloc_from(cache, block, size)
+                             : 0;
     cache_unlock(cache);
     return address;
 }

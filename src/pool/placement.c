@@ -15,6 +15,9 @@ enum {
     GIANT_SEGMENT = 8     /* a dedicated segment is giant if it is larger than this */
 };
 
+/* With `shares_large`, a block pins at most this many times its size, or DEFAULT_SEGMENT. */
+enum { PINNED_MULTIPLE = 16 };
+
 placement_rules cushim_placement_rules(size_t limit, size_t segment_bytes) {
     return (placement_rules){.segment_limit = segment_bytes ? block_size_for(segment_bytes) : DEFAULT_SEGMENT,
                              .capacity = limit,
@@ -26,8 +29,6 @@ static bool is_crowded(const placement_rules *rules, size_t reserved) {
 }
 
 static size_t largest_shared_block(const placement_rules *rules, size_t reserved) {
-    if (rules->shares_all)
-        return SIZE_MAX;
     if (!rules->adapts)
         return rules->segment_limit;
     return MIN(rules->segment_limit,
@@ -71,7 +72,24 @@ size_t cushim_placement_dedicated_size(size_t limit, size_t size) {
     return limit == SIZE_MAX && pages - size <= size / 8 ? pages : size;
 }
 
+size_t cushim_placement_largest_segment(size_t size) {
+    size_t multiple = MIN(size, SIZE_MAX / 2 / PINNED_MULTIPLE) * PINNED_MULTIPLE;
+    return MAX(DEFAULT_SEGMENT, round_up(multiple, PAGE));
+}
+
+static segment_plan plan_sharing_large(placement_rules rules, placement_usage usage, size_t size) {
+    size_t largest = cushim_placement_largest_segment(size);
+    rules.segment_limit = MIN(rules.segment_limit, largest);
+    /* `stream_grown` does not count the large segments, and they should double too. */
+    if (largest > DEFAULT_SEGMENT)
+        usage.stream_grown = usage.reserved;
+    size_t bytes = shared_segment_size(&rules, &usage, size);
+    return (segment_plan){bytes, bytes > DEFAULT_SEGMENT};
+}
+
 segment_plan cushim_placement_plan(const placement_rules *rules, const placement_usage *usage, size_t size) {
+    if (rules->shares_large)
+        return plan_sharing_large(*rules, *usage, size);
     if (size > largest_shared_block(rules, usage->reserved))
         return (segment_plan){cushim_placement_dedicated_size(usage->limit, size), true};
     return (segment_plan){shared_segment_size(rules, usage, size), false};
@@ -85,14 +103,15 @@ size_t cushim_placement_loose_limit(const placement_rules *rules, size_t held) {
     size_t room = rules->capacity - MIN(held, rules->capacity);
     if (room >= MIN(DEFAULT_SEGMENT, rules->capacity / SHARED_SEGMENT))
         return SIZE_MAX;
-    return rules->capacity / GIANT_SEGMENT;
+    /* With `shares_large`, the smaller segments were made for several blocks. */
+    return rules->shares_large ? rules->segment_limit : rules->capacity / GIANT_SEGMENT;
 }
 
 /* In a small pool one segment may be most of the capacity, and still no larger than a large pool's shared
  * ones. What a small block leaves of it serves nearly every later request. A large block must not
  * share it, or the next small one would lie in the middle. */
 bool cushim_placement_may_share(const placement_rules *rules, size_t segment, size_t size) {
-    return segment >= rules->capacity / 2 && segment <= rules->segment_limit &&
+    return rules->adapts && segment >= rules->capacity / 2 && segment <= rules->segment_limit &&
            size <= largest_shared_block(rules, 0);
 }
 

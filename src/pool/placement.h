@@ -15,8 +15,11 @@ typedef struct {
     /* The most that the pool could hold when it last tried to grow: its limit, or what the device had left
      * for it if that was less. */
     size_t capacity;
-    bool adapts;     /* the sizes also depend on `capacity`; not if the user has chosen `segment_limit` */
-    bool shares_all; /* no segment is dedicated */
+    bool adapts; /* the sizes also depend on `capacity`; not if the user has chosen `segment_limit` */
+    /* See sharing.h. The large segments count as dedicated ones, which keeps the fast path from cutting small
+     * blocks from them. */
+    bool shares_large;
+    bool shares_all;
 } placement_rules;
 
 /* What the pool holds, and the stream that needs the segment. */
@@ -38,6 +41,9 @@ placement_rules cushim_placement_rules(size_t limit, size_t segment_bytes);
 
 /* Plans a segment for a block of `size`, for which the limit has room. */
 segment_plan cushim_placement_plan(const placement_rules *rules, const placement_usage *usage, size_t size);
+
+/* With `shares_large`: the largest segment that a block of `size` should lie in. */
+size_t cushim_placement_largest_segment(size_t size);
 
 /* The size of a new dedicated segment for a block of `size`, under the pool's `limit`. */
 size_t cushim_placement_dedicated_size(size_t limit, size_t size);

@@ -132,9 +132,15 @@ cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool_options *o
     return CUSHIM_OK;
 }
 
-void cushim_pool_share_all_segments(cushim_pool *pool) {
+void cushim_pool_share_large_segments(cushim_pool *pool) {
     cushim_os_lock(&pool->mutex);
-    pool->placement.shares_all = true;
+    pool->placement.shares_large = true;
+    cushim_os_unlock(&pool->mutex);
+}
+
+void cushim_pool_share_all_segments(cushim_pool *pool, bool on) {
+    cushim_os_lock(&pool->mutex);
+    pool->placement.shares_all = on;
     cushim_os_unlock(&pool->mutex);
 }
 

@@ -22,8 +22,7 @@ static segment_plan plan_segment(const pool_request *request, size_t size) {
     stream_cache *cache = request->cache;
     size_t reserved = pool->stats.reserved_bytes;
     size_t available;
-    if (!pool->placement.shares_all && DRIVER_HAS(cuMemGetInfo_v2) &&
-        DRIVER(cuMemGetInfo_v2)(&available, &(size_t){0}) == CUDA_SUCCESS)
+    if (DRIVER_HAS(cuMemGetInfo_v2) && DRIVER(cuMemGetInfo_v2)(&available, &(size_t){0}) == CUDA_SUCCESS)
         pool->placement.capacity = reserved + MIN(available, pool->limit - reserved);
     update_loose_limit(pool);
     cache_lock(cache);

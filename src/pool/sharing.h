@@ -1,11 +1,14 @@
-/* The one setting of a pool that only the memory table uses. */
+/* The settings of a pool that only the memory table uses. */
 #ifndef CUSHIM_POOL_SHARING_H
 #define CUSHIM_POOL_SHARING_H
 
 #include <cushim/pool.h>
 
-/* Makes a new pool cut blocks of any size from any segment. The table evicts a small array that pins a large
- * segment, and it relies on cutting all the arrays of a set from one free block. */
-void cushim_pool_share_all_segments(cushim_pool *pool);
+/* Makes a new pool put several large blocks in one large segment, so that blocks of mixed sizes seldom need
+ * cuMemFree(). Much smaller blocks stay out of such a segment while there is room elsewhere. */
+void cushim_pool_share_large_segments(cushim_pool *pool);
+
+/* While this is on, such a pool cuts a block from any free one before it takes or gives back a segment. */
+void cushim_pool_share_all_segments(cushim_pool *pool, bool on);
 
 #endif

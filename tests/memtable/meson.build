@@ -1,4 +1,4 @@
-foreach suite : ['table', 'order', 'blocking', 'threads', 'failures', 'model']
+foreach suite : ['table', 'order', 'blocking', 'threads', 'failures', 'model', 'placement']
   program = executable('test_' + suite, 'test_@0@.c'.format(suite), dependencies: fixture_dep)
   suites += {'memtable-' + suite: program}
 endforeach
