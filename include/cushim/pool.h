@@ -44,6 +44,7 @@ CUSHIM_API cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool
 CUSHIM_API cushim_status cushim_pool_destroy(cushim_pool *pool);
 
 /* A block for use on `stream`: aligned to 256 bytes, and not cleared. Zero bytes give null.
+ * Only `bytes` of it may be used, although it counts with its size rounded up.
  * When the limit or the device leaves no room, it takes blocks cached for other streams, makes `stream`
  * wait for their work, and gives free segments back to the driver, on a full device those of other pools too;
  * only that last step blocks. Then it fails with CUSHIM_ERROR_OUT_OF_MEMORY, and the sizes in the message. As
