@@ -225,7 +225,8 @@ static inline pool_block *take_fit(stream_cache *cache, size_t size, bool thorou
         block->kind = IN_SLAB;
         return block;
     }
-    if ((block = if_well_filled(cache, bin_fit(&cache->bins[WHOLE_DEDICATED], size), size))) {
+    block = if_well_filled(cache, bin_fit(&cache->bins[WHOLE_DEDICATED], size), size);
+    if (UNLIKELY(block)) {
         bin_remove(&cache->bins[WHOLE_DEDICATED], block);
         block->kind = IN_DEDICATED;
         return block;
