@@ -35,7 +35,7 @@ static cushim_status create_resources(const char *call, cushim_pool *pool) {
 static cushim_status free_resources(const char *call, cushim_pool *pool) {
     cushim_status status = CUSHIM_OK;
     for (size_t i = 0; i < pool->segment_count; i++)
-        keep_first(&status, RELEASE(call, cuMemFree_v2, pool->segments[i]->address));
+        keep_first(&status, RELEASE(call, cuMemFree_v2, pool->segments[i].first->address));
     if (pool->segment_count) {
         cushim_log(CUSHIM_LOG_MEMORY, "pool %p: gave back all %zu bytes", (void *)pool,
                    pool->stats.reserved_bytes);
@@ -124,9 +124,15 @@ cushim_status cushim_pool_create(cushim_pool **out, const cushim_pool_options *o
     return CUSHIM_OK;
 }
 
-void cushim_pool_share_all_segments(cushim_pool *pool) {
+void cushim_pool_share_large_segments(cushim_pool *pool) {
     cushim_os_lock(&pool->mutex);
-    pool->placement.shares_all = true;
+    pool->placement.shares_large = true;
+    cushim_os_unlock(&pool->mutex);
+}
+
+void cushim_pool_share_all_segments(cushim_pool *pool, bool on) {
+    cushim_os_lock(&pool->mutex);
+    pool->placement.shares_all = on;
     cushim_os_unlock(&pool->mutex);
 }
 
