@@ -70,6 +70,7 @@ static void begin_body(ptx_parser *parser, ptx_entity *entity) {
     parser->register_types.count = parser->instructions.count = 0;
     parser->frame_floor = 0;
     parser->location = (ptx_location){0};
+    parser->unused_bytes = 0;
     parser->file_number = UINT64_MAX;
     entity->first_file_number = parser->file_numbers.count;
     function->frame_alignment = 1;

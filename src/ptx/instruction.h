@@ -138,8 +138,9 @@ typedef struct ptx_instruction {
     const ptx_opcode *opcode;
     const ptx_operand *guard;    /* null if it has none */
     const ptx_operand *operands; /* one for each operand of the form */
-    uint32_t operand_count;
-    uint32_t line; /* in the PTX text */
+    uint16_t operand_count;
+    uint16_t unused_bytes; /* of a load: a bit for each byte that its .pragma "used_bytes_mask" leaves out */
+    uint32_t line;         /* in the PTX text */
     ptx_location source;
 } ptx_instruction;
 

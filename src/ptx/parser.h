@@ -160,6 +160,7 @@ typedef struct {
     uint32_t frame_floor;                /* where the last .local variable ends */
     uint64_t file_number;
     ptx_location location; /* its file is named later */
+    uint16_t unused_bytes; /* for the next instruction, from a .pragma */
 
     /* The declaration or statement being read. */
     PTX_ARRAY(ptx_declaration) parameters;

@@ -4,9 +4,12 @@
 #include "lexer.h"
 #include "operand.h"
 #include "scope.h"
+#include "util/numbers.h"
 #include "variable.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { BARRIER_COUNT = 16, WARP_THREADS = 32, FIRST_TARGET_WITH_WIDE_VECTORS = 100 };
 
@@ -163,7 +166,7 @@ static void read_operands(ptx_parser *parser, const ptx_spelling *first, ptx_ins
             ptx_use_label(parser, &operands[i], &terms.terms[i].token);
     instruction->opcode = spelling->opcode;
     instruction->operands = operands;
-    instruction->operand_count = count;
+    instruction->operand_count = (uint16_t)count;
     check_values(parser, instruction);
     if (instruction->opcode->handler == PTX_HANDLER_tex)
         check_fetch(parser, instruction);
@@ -186,7 +189,9 @@ static const ptx_operand *read_guard(ptx_parser *parser) {
 static void read_instruction(ptx_parser *parser, const ptx_token *name, const ptx_operand *guard) {
     const ptx_spelling *spelling = ptx_read_spelling(parser, name);
     const ptx_form *form = spelling->form;
-    ptx_instruction instruction = {.opcode = spelling->opcode, .guard = guard, .line = name->line};
+    ptx_instruction instruction = {
+        .opcode = spelling->opcode, .guard = guard, .unused_bytes = parser->unused_bytes, .line = name->line};
+    parser->unused_bytes = 0;
     if (form->is_open) {
         ptx_require_form(parser, spelling);
         while (!ptx_at(parser, ';') && !ptx_at(parser, PTX_TOKEN_END))
@@ -306,10 +311,24 @@ void ptx_name_inlining_files(ptx_parser *parser) {
     cushim_map_clear(&parser->locations);
 }
 
+/* A compiler puts "used_bytes_mask 4095" before a load that it has widened. Gives the other bytes. */
+static uint16_t unused_bytes_in(const ptx_token *string) {
+    static const char name[] = "used_bytes_mask ";
+    char text[64];
+    snprintf(text, sizeof text, "%.*s", (int)MIN(string->length, sizeof text), string->text);
+    const char *found = strstr(text, name);
+    if (!found)
+        return 0;
+    unsigned long used = strtoul(found + strlen(name), NULL, 0);
+    return used ? (uint16_t)~used : 0;
+}
+
 bool ptx_take_pragma(ptx_parser *parser) {
     if (!ptx_take_word(parser, ".pragma"))
         return false;
     do {
+        if (parser->depth && ptx_at(parser, PTX_TOKEN_STRING))
+            parser->unused_bytes |= unused_bytes_in(&parser->lexer.token);
         if (!ptx_take(parser, PTX_TOKEN_STRING))
             ptx_fail_expecting(parser, "a string");
     } while (ptx_take(parser, ','));

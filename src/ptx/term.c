@@ -19,7 +19,7 @@ void ptx_add_implied(ptx_parser *parser, const char *text, const ptx_operand *op
     ptx_add_instruction(parser, (ptx_instruction){.opcode = ptx_spelling_of(parser, text)->opcode,
                                                   .operands = ptx_copy(parser, parser->kept, operands,
                                                                        count * sizeof *operands),
-                                                  .operand_count = count,
+                                                  .operand_count = (uint16_t)count,
                                                   .line = parser->lexer.previous_line});
 }
 

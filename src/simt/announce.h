@@ -41,6 +41,7 @@ typedef struct {
     simt_access_kind kind;
     simt_semantics semantics;
     simt_scope scope;
+    uint16_t unused_bytes;
 } simt_observed_op;
 
 void simt_select_observed(simt_op *op, simt_isa isa);

@@ -52,11 +52,18 @@ typedef struct {
     simt_scope scope; /* of a strong access */
     ptx_space space;  /* never generic: lanes in different spaces are announced apart */
     uint32_t size;    /* for each lane: 1 to 16 bytes, which never cross a multiple of 16 */
+    /* Of a load: a bit for each of those bytes that the program does not use. Never all of them. */
+    uint16_t unused_bytes;
     /* These have an entry for each of the 32 lanes, of which only those of `place.lanes` mean anything. */
     const uint64_t *addresses;   /* in `space` */
     const uintptr_t *hosts;      /* where the bytes lie on the host */
     const unsigned char *values; /* `size` bytes for each lane, if it is a store or a copy; else null */
 } simt_warp_access;
+
+/* A bit for each byte of one lane's access that counts. */
+static inline uint64_t used_bytes_of(const simt_warp_access *access) {
+    return ((UINT64_C(1) << access->size) - 1) & ~(uint64_t)access->unused_bytes;
+}
 
 typedef enum {
     SIMT_MBARRIER_INITIALISED,

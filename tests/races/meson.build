@@ -4,4 +4,5 @@ test('races-model', executable('test_races_model', 'test_model.c', 'model.c', de
   include_directories: '../simt', dependencies: device_dep), timeout: 600)
 suites += {'kernel-races': executable('test_kernel_races', 'test_kernel_races.c', dependencies: fixture_dep,
   c_args: cc.get_supported_arguments('-Wno-overlength-strings'))}
+suites += {'races-harmless': executable('test_harmless_races', 'test_harmless.c', dependencies: fixture_dep)}
 cuda_tests += {'races-programs': files('test_programs.py')}

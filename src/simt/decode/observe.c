@@ -24,6 +24,19 @@ static simt_scope scope_of(const ptx_opcode *opcode) {
                                                                          : SIMT_SCOPE_DEVICE;
 }
 
+/* Compilers read .x, .y and .z with one load of four elements. nvcc marks the fourth by a .pragma, and clang
+ * only never reads its register. A load of which nothing is used was not widened, and counts in full. */
+static uint16_t unused_bytes_of(const decoder *d, const ptx_instruction *load) {
+    const ptx_operand *targets = load->operands;
+    uint32_t element_size = ptx_type_bits(load->opcode->types[0]) / 8, unused = load->unused_bytes;
+    uint32_t all = (1U << element_size * load->opcode->vector_length) - 1;
+    for (uint32_t i = 0; targets->kind == PTX_OPERAND_LIST && i < targets->index; i++)
+        if (targets->elements[i].kind != PTX_OPERAND_REGISTER ||
+            !d->registers[targets->elements[i].index].is_read)
+            unused |= ((1U << element_size) - 1) << i * element_size;
+    return (unused & all) == all ? 0 : (uint16_t)(unused & all);
+}
+
 void simt_observe_op(decoder *d, simt_op *op) {
     const ptx_opcode *opcode = op->instruction->opcode;
     simt_access_kind kind = SIMT_REDUCTION;
@@ -51,7 +64,9 @@ void simt_observe_op(decoder *d, simt_op *op) {
         opcode->space == PTX_SPACE_PARAM ? NULL : simt_add_table(d, sizeof *observed);
     if (!observed)
         return;
-    *observed = (simt_observed_op){*op, kind, semantics_of(opcode), scope_of(opcode)};
+    *observed = (simt_observed_op){*op, kind, semantics_of(opcode), scope_of(opcode), 0};
+    if (kind == SIMT_LOAD && observed->semantics == SIMT_WEAK)
+        observed->unused_bytes = unused_bytes_of(d, op->instruction);
     op->detail = (uintptr_t)observed;
     simt_select_observed(op, d->image->isa);
 }

@@ -82,6 +82,7 @@ static bool observe_access(const simt_op *wrapper, char *registers, uint32_t lan
                                .semantics = observed->semantics,
                                .scope = observed->scope,
                                .size = detail_of(op)->size,
+                               .unused_bytes = observed->unused_bytes,
                                .addresses = addresses,
                                .hosts = hosts};
     if (access.kind == SIMT_STORE)

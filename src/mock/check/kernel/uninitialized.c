@@ -123,7 +123,7 @@ static void access(void *mistakes, void *state, const simt_warp_access *access) 
     block_state *block = state;
     const known_memory *memory = &block->shared;
     bool reads = reads_memory(access);
-    uint64_t all = low_bits(access->size);
+    uint64_t all = low_bits(access->size), used = used_bytes_of(access);
     uint32_t bad_lanes = 0;
     FOR_LANES(lane, access->place.lanes) {
         uint64_t address = access->addresses[lane];
@@ -131,9 +131,10 @@ static void access(void *mistakes, void *state, const simt_warp_access *access) 
             (memory == &block->shared || address - memory->start >= memory->size))
             memory = memory_at(block, address);
         uint64_t written = memory->bits ? bits_get(memory->bits, address - memory->start, access->size) : all;
-        if (written == all)
+        if (!(used & ~written))
             continue;
-        if (reads && (!written || uses_unwritten_element(access->place.instruction, written, access->size)))
+        if (reads && (!(used & written) ||
+                      uses_unwritten_element(access->place.instruction, written | ~used, access->size)))
             bad_lanes |= 1U << lane;
         if (access->kind != SIMT_LOAD)
             bits_put(memory->bits, address - memory->start, access->size, all);

@@ -170,7 +170,7 @@ static void add_lanes(visit *v, uint32_t lanes) {
     /* Lanes whose addresses ascend cannot store to the same one, and so need not be searched for it. */
     bool ascends = lanes == access->place.lanes;
     for (uint64_t last = 0; lanes; lanes &= ~record.lanes) {
-        v->line_start = cut_piece(&record, access->addresses, access->size, lanes);
+        v->line_start = cut_piece(&record, access->addresses, used_bytes_of(access), lanes);
         ascends &= v->line_start + record.first >= last;
         last = v->line_start + LINE_SIZE - (unsigned)__builtin_clzll(record.bytes);
         uint32_t earlier = v->with.earlier_lanes;

@@ -22,13 +22,13 @@ static inline access_record record_for(const simt_warp_access *access, const blo
                                               access->space == PTX_SPACE_GLOBAL};
 }
 
-/* Fills in a record for the first of `lanes`, and for as many of the next as fit. Returns its line's address.
- */
-static inline uint64_t cut_piece(access_record *record, const uint64_t *addresses, uint32_t size,
+/* Fills in a record for the first of `lanes`, and for as many of the next as fit. `one` has the bytes
+ * of each lane, counted from its address. Returns the line's address. */
+static inline uint64_t cut_piece(access_record *record, const uint64_t *addresses, uint64_t one,
                                  uint32_t lanes) {
     uint64_t address = addresses[first_lane(lanes)], offset = address % LINE_SIZE, start = address - offset;
     uint32_t rest = lanes & (lanes - 1);
-    uint64_t step = rest ? addresses[first_lane(rest)] - address : 0, one = (UINT64_C(1) << size) - 1;
+    uint64_t step = rest ? addresses[first_lane(rest)] - address : 0;
     uint64_t bytes = one << offset;
     if (step >= LINE_SIZE - offset)
         step = 0;

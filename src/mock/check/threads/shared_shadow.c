@@ -11,7 +11,7 @@ enum { LOG_LIMIT = 2048 };
 
 typedef struct logged_access {
     access_record record; /* with all its lanes */
-    uint32_t size;
+    uint16_t used_bytes;
     uint32_t addresses[WARP_SIZE];
 } logged_access;
 
@@ -70,7 +70,7 @@ static bool empty_log(shared_shadow *shadow) {
         FOR_ALL_LANES(lane)
             addresses[lane] = entry->addresses[lane];
         for (uint32_t lanes = record.lanes; lanes; lanes &= ~record.lanes)
-            if (!add_to_line(shadow, cut_piece(&record, addresses, entry->size, lanes), &record, &with))
+            if (!add_to_line(shadow, cut_piece(&record, addresses, entry->used_bytes, lanes), &record, &with))
                 return false;
     }
     return true;
@@ -96,7 +96,7 @@ bool mock_shared_shadow_defer(shared_shadow *shadow, bool *is_logged, const simt
     logged_access *entry = &shadow->log[shadow->log_count++];
     entry->record = record;
     entry->record.lanes = access->place.lanes;
-    entry->size = access->size;
+    entry->used_bytes = (uint16_t)used_bytes_of(access);
     const uint64_t *addresses = access->addresses;
     FOR_ALL_LANES(lane)
         entry->addresses[lane] = (uint32_t)addresses[lane];

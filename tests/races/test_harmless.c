@@ -1,0 +1,110 @@
+/* Compilers and libraries touch bytes that the program does not use, and that is no mistake. Each such kernel
+ * stands beside one of the same shape that does use them. */
+#include "fixture.h"
+
+#include <stdio.h>
+
+/* The kernel has its argument in `a`, its thread's number in `t` and its block's in `block`. `first` is true
+ * in thread 0 of each block. */
+static CUfunction load(CUmodule *module, const char *name, const char *body) {
+    char ptx[2048];
+    snprintf(ptx, sizeof ptx,
+             ".version 8.3\n.target sm_90\n.address_size 64\n.global .u32 g;\n"
+             ".visible .entry %s(.param .u64 argument) {\n"
+             ".reg .u64 a; .reg .b32 t, block, r, s, x, y, z, w; .reg .b16 h; .reg .pred first, p, q;"
+             ".shared .align 16 .b8 f[32]; ld.param.u64 a, [argument]; mov.u32 t, %%tid.x;"
+             "mov.u32 block, %%ctaid.x; setp.eq.u32 first, t, 0;\n%s\n}\n",
+             name, body);
+    CUfunction kernel;
+    assert_ok(cushim_module_load(module, ptx));
+    assert_ok(cuModuleGetFunction(&kernel, *module, name));
+    return kernel;
+}
+
+typedef struct {
+    const char *body;
+    const char *finding; /* a part of its text, or null for none */
+    const char *other;   /* the body of a kernel on another stream. Each then has one thread */
+    const char *name;
+    unsigned blocks;
+    size_t size; /* of the allocation */
+} kernel_case;
+
+static void check(cushim_mock_options options, const kernel_case *one) {
+    options.struct_size = sizeof options;
+    options.skip_checks = CUSHIM_MOCK_CHECK_LEAKS;
+    use_mock(options);
+    assert_ok(cushim_device_use(0));
+    cushim_ptr data;
+    size_t size = one->size ? one->size : 256;
+    assert_ok(cushim_alloc(&data, size));
+    assert_ok(cuMemsetD8(data, 0, size) | cuCtxSynchronize());
+    const char *bodies[] = {one->body, one->other};
+    for (size_t i = 0; i < 2 && bodies[i]; i++) {
+        CUmodule module;
+        CUstream stream;
+        assert_ok(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+        assert_ok(cuLaunchKernel(load(&module, one->name ? one->name : "k", bodies[i]),
+                                 one->blocks ? one->blocks : 1, 1, 1, one->other ? 1 : 64, 1, 1, 0, stream,
+                                 (void *[]){&data}, NULL));
+    }
+    CUresult result = cuCtxSynchronize();
+    const cushim_mock_finding *found = cushim_mock_finding_at(0);
+    if (!found != !one->finding)
+        fail_msg("%s\ngives: %s", one->body, found ? found->text : "no finding");
+    if (!found) {
+        assert_ok(result);
+        return;
+    }
+    assert_contains(found->text, one->finding);
+    expect_findings(found->kind);
+}
+#define CHECK(...) check((cushim_mock_options){0}, &(kernel_case){.body = __VA_ARGS__})
+#define CHECK_STRICTLY(...) check((cushim_mock_options){.strict = true}, &(kernel_case){.body = __VA_ARGS__})
+
+#define RACE "are not ordered"
+#define STREAM_RACE "is not ordered after"
+#define UNWRITTEN "never written"
+
+#define LOAD_XYZ "ld.v4.u32 {x, y, z, w}, [a]; add.u32 r, x, y; add.u32 r, r, z;"
+#define LOAD_SHARED_XZ "ld.shared.v4.u32 {x, y, z, w}, [f]; add.u32 r, x, z;"
+
+static void an_element_that_is_never_read_does_not_race(void **state) {
+    (void)state;
+    CHECK(LOAD_XYZ "@first st.u32 [a + 12], r;");
+    CHECK(LOAD_XYZ "@first st.u32 [a + 8], r;", RACE);
+    CHECK(LOAD_XYZ "@first st.u32 [a + 12], w;", RACE);
+    CHECK(LOAD_SHARED_XZ "@first st.shared.u32 [f + 4], r;");
+    CHECK(LOAD_SHARED_XZ "@first st.shared.u32 [f + 8], r;", RACE);
+    CHECK("st.u32 [a + 12], 1;", .other = LOAD_XYZ);
+    CHECK("st.u32 [a + 8], 1;", STREAM_RACE, .other = LOAD_XYZ);
+}
+
+#define LOAD_THREE_BYTES ".pragma \"used_bytes_mask 7\"; ld.u32 r, [a];"
+
+static void the_pragma_of_a_widened_load_holds_for_that_load(void **state) {
+    (void)state;
+    CHECK(LOAD_THREE_BYTES "@first st.u8 [a + 3], r;");
+    CHECK(
+        ".pragma \"used_bytes_mask 0xf0\"; ld.u64 a, [a]; ld.param.u64 a, [argument]; @first st.u32 [a], 1;");
+    CHECK(LOAD_THREE_BYTES "@first st.u8 [a + 2], r;", RACE);
+    CHECK(LOAD_THREE_BYTES "ld.u32 s, [a]; @first st.u8 [a + 3], r;", RACE);
+}
+
+#define LOAD_SHARED_BYTES ".pragma \"used_bytes_mask 7\"; ld.shared.u32 r, [f];"
+
+static void only_the_used_bytes_must_have_been_written(void **state) {
+    (void)state;
+    CHECK_STRICTLY("st.shared.u32 [f], 1; st.shared.u32 [f + 8], 1; bar.sync 0;" LOAD_SHARED_XZ);
+    CHECK_STRICTLY("st.shared.u32 [f], 1; bar.sync 0;" LOAD_SHARED_XZ, UNWRITTEN);
+    CHECK_STRICTLY("st.shared.u8 [f + 3], 1; bar.sync 0;" LOAD_SHARED_BYTES, UNWRITTEN);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(an_element_that_is_never_read_does_not_race),
+        TEST(the_pragma_of_a_widened_load_holds_for_that_load),
+        TEST(only_the_used_bytes_must_have_been_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
