@@ -45,5 +45,8 @@ typedef struct {
 } simt_observed_op;
 
 void simt_select_observed(simt_op *op, simt_isa isa);
+/* Announces a load that has already run. `detail` points to its simt_observed_op. The first row has the lanes
+ * for which that is still to do. It is done for those whose bit in the second row differs from `offset`'s. */
+void simt_select_deferred_load(simt_op *op, simt_isa isa);
 
 #endif

@@ -44,7 +44,9 @@ typedef enum {
 /* A cluster is one block. */
 typedef enum { SIMT_SCOPE_BLOCK, SIMT_SCOPE_DEVICE, SIMT_SCOPE_SYSTEM } simt_scope;
 
-/* An access that does not fault. Matrix transfers, asynchronous copies and printf() come lane by lane. */
+/* An access that does not fault. Matrix transfers, asynchronous copies and printf() come lane by lane. A load
+ * that the compiler may have speculated comes later, and only for the lanes that use its value: see
+ * decode/speculation.h. */
 typedef struct {
     simt_place place;
     simt_access_kind kind;

@@ -24,9 +24,9 @@ static CUfunction load(CUmodule *module, const char *name, const char *body) {
 typedef struct {
     const char *body;
     const char *finding; /* a part of its text, or null for none */
-    const char *other;   /* the body of a kernel on another stream. Each then has one thread */
+    const char *other;   /* the body of a kernel on another stream */
     const char *name;
-    unsigned blocks;
+    unsigned blocks, threads;
     size_t size; /* of the allocation */
 } kernel_case;
 
@@ -45,8 +45,8 @@ static void check(cushim_mock_options options, const kernel_case *one) {
         CUstream stream;
         assert_ok(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
         assert_ok(cuLaunchKernel(load(&module, one->name ? one->name : "k", bodies[i]),
-                                 one->blocks ? one->blocks : 1, 1, 1, one->other ? 1 : 64, 1, 1, 0, stream,
-                                 (void *[]){&data}, NULL));
+                                 one->blocks ? one->blocks : 1, 1, 1, one->threads ? one->threads : 64, 1, 1,
+                                 0, stream, (void *[]){&data}, NULL));
     }
     CUresult result = cuCtxSynchronize();
     const cushim_mock_finding *found = cushim_mock_finding_at(0);
@@ -74,8 +74,8 @@ static void an_element_that_is_never_read_does_not_race(void **state) {
     CHECK(LOAD_XYZ "@first st.u32 [a + 12], r;");
     CHECK(LOAD_XYZ "@first st.u32 [a + 8], r;", RACE);
     CHECK(LOAD_XYZ "@first st.u32 [a + 12], w;", RACE);
-    CHECK(LOAD_SHARED_XZ "@first st.shared.u32 [f + 4], r;");
-    CHECK(LOAD_SHARED_XZ "@first st.shared.u32 [f + 8], r;", RACE);
+    CHECK(LOAD_SHARED_XZ "red.add.u32 [a], r; @first st.shared.u32 [f + 4], 1;");
+    CHECK(LOAD_SHARED_XZ "red.add.u32 [a], r; @first st.shared.u32 [f + 8], 1;", RACE);
     CHECK("st.u32 [a + 12], 1;", .other = LOAD_XYZ);
     CHECK("st.u32 [a + 8], 1;", STREAM_RACE, .other = LOAD_XYZ);
 }
@@ -100,11 +100,59 @@ static void only_the_used_bytes_must_have_been_written(void **state) {
     CHECK_STRICTLY("st.shared.u8 [f + 3], 1; bar.sync 0;" LOAD_SHARED_BYTES, UNWRITTEN);
 }
 
+#define SET_F "mov.u32 w, f; @first st.shared.u32 [w], 1;"
+#define LOAD_F "ld.shared.u32 r, [f];"
+#define KEEP_S "mad.wide.u32 a, t, 4, a; st.u32 [a], s;"
+
+static void a_load_counts_only_in_the_lanes_that_select_it(void **state) {
+    (void)state;
+    CHECK(SET_F LOAD_F "selp.u32 s, r, 7, first;" KEEP_S);
+    CHECK(SET_F LOAD_F "selp.u32 s, 7, r, first;" KEEP_S, RACE);
+    CHECK(SET_F LOAD_F "selp.u32 s, 7, r, !first;" KEEP_S);
+    CHECK(SET_F LOAD_F "add.u32 x, r, 1; selp.u32 s, r, x, first;" KEEP_S, RACE);
+    CHECK(SET_F LOAD_F "selp.u32 s, r, 7, first; add.u32 s, s, r;" KEEP_S, RACE);
+    CHECK(SET_F LOAD_F "setp.eq.u32 p, r, 0; selp.u32 s, 1, 7, p;" KEEP_S, RACE);
+    CHECK(SET_F LOAD_F "setp.eq.u32 p, r, 0; and.pred q, first, p; @q st.u32 [a], 1;");
+    CHECK(SET_F LOAD_F "setp.eq.u32 p, r, 0; or.pred q, p, first; @q st.u32 [a], 1;", RACE);
+    CHECK("@first st.global.u32 [g], 1; ld.global.u32 r, [g]; selp.u32 s, r, 7, first;" KEEP_S);
+    CHECK("@first st.global.u32 [g], 1; ld.global.u32 r, [g]; selp.u32 s, 7, r, first;" KEEP_S, RACE);
+    CHECK_STRICTLY(LOAD_F "setp.eq.u32 p, t, 99; selp.u32 s, r, 7, p;" KEEP_S);
+    CHECK_STRICTLY(LOAD_F "@first st.shared.u32 [f], 1; selp.u32 s, r, 7, first;" KEEP_S, UNWRITTEN,
+                   .threads = 1);
+}
+
+#define THREE_TIMES(body) "mov.u32 z, 0; again:" body "add.u32 z, z, 1; setp.lt.u32 q, z, 3; @q bra again;"
+
+static void a_hoisted_load_counts_only_in_the_lanes_that_reach_its_use(void **state) {
+    (void)state;
+    CHECK(LOAD_F THREE_TIMES("mad.lo.u32 x, r, z, s; selp.u32 s, x, s, first;") SET_F KEEP_S);
+    CHECK(LOAD_F THREE_TIMES("mad.lo.u32 s, r, z, s;") SET_F KEEP_S, RACE);
+    CHECK(SET_F LOAD_F THREE_TIMES("@!first bra skip; st.u32 [a], r; skip:"));
+    CHECK(SET_F LOAD_F THREE_TIMES("@first bra skip; st.u32 [a], r; skip:"), RACE);
+    CHECK(SET_F LOAD_F "@first st.u32 [a], r;");
+    CHECK(SET_F LOAD_F "setp.eq.u32 p, r, 99; @p st.u32 [a], 1;", RACE);
+}
+
+static void a_load_is_never_moved_past_a_barrier(void **state) {
+    (void)state;
+    CHECK(SET_F LOAD_F "bar.sync 0; selp.u32 s, 7, r, first;" KEEP_S, RACE);
+    CHECK(LOAD_F "bar.sync 0;" SET_F "selp.u32 s, 7, r, first;" KEEP_S);
+    CHECK(LOAD_F "setp.lt.u32 p, t, 99; @!p bra use; bar.sync 0; mov.u32 r, 0;" SET_F
+                 "use: mov.u32 s, r;" KEEP_S);
+    /* The last value is read safely, and the earlier ones are not. */
+    CHECK(THREE_TIMES("bar.sync 0; setp.lt.and.u32 p, z, 2, first; @p st.shared.u32 [f], z;" LOAD_F
+                      "add.u32 s, s, r;") KEEP_S,
+          RACE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_element_that_is_never_read_does_not_race),
         TEST(the_pragma_of_a_widened_load_holds_for_that_load),
         TEST(only_the_used_bytes_must_have_been_written),
+        TEST(a_load_counts_only_in_the_lanes_that_select_it),
+        TEST(a_hoisted_load_counts_only_in_the_lanes_that_reach_its_use),
+        TEST(a_load_is_never_moved_past_a_barrier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include "rows.h"
 #include "simt/address.h"
 #include "simt/control/watch.h"
+#include "speculation.h"
 
 #include <stdlib.h>
 
@@ -80,6 +81,7 @@ static void decode_block(decoder *d, const block_layout *layout, uint32_t place)
         if (d->image->counts)
             count_instruction(d, i, i == block->first);
         set_guard(d, instruction->guard);
+        simt_add_deferred_loads(d);
         if (d->provenance)
             simt_add_bounds_check(d);
         if (instruction->opcode->handler == PTX_HANDLER_branch_indexed)
@@ -108,7 +110,10 @@ static void decode_function(decoder *d) {
         simt_study_registers(d, &layout);
         if (!is_in_kernel(d))
             simt_decode_signature(d);
-        starts[0] = d->function->entry = (uint32_t)d->code->op_count;
+        d->function->entry = (uint32_t)d->code->op_count;
+        if (is_in_kernel(d) && d->is_observed)
+            simt_start_speculation(d);
+        starts[0] = (uint32_t)d->code->op_count;
         for (uint32_t place = 0; place < layout.count; place++) {
             decode_block(d, &layout, place);
             starts[place + 1] = (uint32_t)d->code->op_count;
@@ -116,6 +121,7 @@ static void decode_function(decoder *d) {
     }
     if (!d->failed)
         resolve_branches(d, starts, layout.count);
+    simt_end_speculation(d);
     free(d->registers);
     free(starts);
     simt_free_layout(&layout);

@@ -33,6 +33,7 @@ typedef struct {
 
     simt_function *function;
     decoder_register *registers;
+    struct simt_speculation *speculation; /* for each instruction; null unless it is an observed kernel */
 
     const ptx_instruction *instruction;
     uint32_t position, guard, guard_flip;

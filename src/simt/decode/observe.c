@@ -1,28 +1,10 @@
 #include "observe.h"
 
+#include "semantics.h"
 #include "simt/announce.h"
+#include "speculation.h"
 
 #include <string.h>
-
-static simt_semantics semantics_of(const ptx_opcode *opcode) {
-    if (PTX_HAS(opcode, acquire))
-        return SIMT_ACQUIRE;
-    if (PTX_HAS(opcode, release))
-        return SIMT_RELEASE;
-    if (PTX_HAS(opcode, acq_rel) || opcode->handler == PTX_HANDLER_fence)
-        return SIMT_ACQUIRE_RELEASE;
-    if (PTX_HAS(opcode, relaxed) || opcode->handler == PTX_HANDLER_atom || opcode->handler == PTX_HANDLER_red)
-        return SIMT_RELAXED;
-    bool skips_cache = PTX_HAS(opcode, cg) || PTX_HAS(opcode, cv) || PTX_HAS(opcode, wt);
-    return PTX_HAS(opcode, volatile) || (skips_cache && !PTX_HAS(opcode, nc)) ? SIMT_VOLATILE : SIMT_WEAK;
-}
-
-static simt_scope scope_of(const ptx_opcode *opcode) {
-    if (PTX_HAS(opcode, cta) || PTX_HAS(opcode, cluster))
-        return SIMT_SCOPE_BLOCK;
-    return PTX_HAS(opcode, sys) || semantics_of(opcode) == SIMT_VOLATILE ? SIMT_SCOPE_SYSTEM
-                                                                         : SIMT_SCOPE_DEVICE;
-}
 
 /* Compilers read .x, .y and .z with one load of four elements. nvcc marks the fourth by a .pragma, and clang
  * only never reads its register. A load of which nothing is used was not widened, and counts in full. */
@@ -60,13 +42,15 @@ void simt_observe_op(decoder *d, simt_op *op) {
     default:
         return;
     }
-    simt_observed_op *observed =
-        opcode->space == PTX_SPACE_PARAM ? NULL : simt_add_table(d, sizeof *observed);
-    if (!observed)
+    simt_observed_op observed = {*op, kind, semantics_of(opcode), scope_of(opcode), 0};
+    if (kind == SIMT_LOAD && observed.semantics == SIMT_WEAK)
+        observed.unused_bytes = unused_bytes_of(d, op->instruction);
+    if (opcode->space == PTX_SPACE_PARAM || simt_defer_load(d, &observed))
         return;
-    *observed = (simt_observed_op){*op, kind, semantics_of(opcode), scope_of(opcode), 0};
-    if (kind == SIMT_LOAD && observed->semantics == SIMT_WEAK)
-        observed->unused_bytes = unused_bytes_of(d, op->instruction);
-    op->detail = (uintptr_t)observed;
+    simt_observed_op *kept = simt_add_table(d, sizeof *kept);
+    if (!kept)
+        return;
+    *kept = observed;
+    op->detail = (uintptr_t)kept;
     simt_select_observed(op, d->image->isa);
 }

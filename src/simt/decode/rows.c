@@ -83,7 +83,7 @@ static uint32_t grow_register_file(decoder *d, uint32_t size) {
     return row;
 }
 
-static uint32_t new_row(decoder *d, row_kind kind) {
+uint32_t simt_new_row(decoder *d, row_kind kind) {
     if (kind != ROW_PREDICATE)
         return grow_register_file(d, row_size(kind));
     if (d->next_predicate % ROW32_SIZE == 0)
@@ -94,7 +94,7 @@ static uint32_t new_row(decoder *d, row_kind kind) {
 
 static uint32_t borrow_row(decoder *d, row_kind kind) {
     row_list *free_rows = &d->free_rows[kind];
-    return free_rows->count ? free_rows->rows[--free_rows->count] : new_row(d, kind);
+    return free_rows->count ? free_rows->rows[--free_rows->count] : simt_new_row(d, kind);
 }
 
 uint32_t simt_temporary_row(decoder *d, row_kind kind) {
@@ -107,7 +107,7 @@ static uint32_t lasting_row(decoder *d, const decoder_register *known, row_kind 
     row_list *shared = &d->code->function_rows[kind];
     if (!is_in_kernel(d) && d->function->row_counts[kind] < shared->count)
         return shared->rows[d->function->row_counts[kind]++];
-    uint32_t row = new_row(d, kind);
+    uint32_t row = simt_new_row(d, kind);
     if (!is_in_kernel(d)) {
         append(d, shared, row);
         d->function->row_counts[kind]++;
@@ -159,7 +159,7 @@ uint32_t simt_preset_row(decoder *d, simt_preset preset) {
     preset.row = (uint32_t)(uintptr_t)cushim_map_get(known, key);
     if (preset.row)
         return preset.row;
-    preset.row = new_row(d, preset.kind);
+    preset.row = simt_new_row(d, preset.kind);
     preset_list *list = differs_by_block(&preset) ? &d->code->block_presets : &d->code->launch_presets;
     if (cushim_map_put(known, key, (void *)(uintptr_t)preset.row) &&
         ARRAY_RESERVE(list->items, list->capacity, list->count + 1))

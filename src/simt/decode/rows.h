@@ -20,6 +20,9 @@ bool simt_alias_register(decoder *d, uint32_t index, uint32_t preset_row);
 /* A row for the current instruction's own use. */
 uint32_t simt_temporary_row(decoder *d, row_kind kind);
 
+/* A row that is never given out again. */
+uint32_t simt_new_row(decoder *d, row_kind kind);
+
 /* Fills in the preset's row, which equal presets share, and returns it. */
 uint32_t simt_preset_row(decoder *d, simt_preset preset);
 

@@ -62,8 +62,9 @@ ALWAYS_INLINE unsigned sort_into_spaces(uint64_t *restrict addresses, uint32_t *
     return spaces;
 }
 
-static bool observe_access(const simt_op *wrapper, char *registers, uint32_t lanes, simt_warp *warp) {
-    const simt_observed_op *observed = observed_of(wrapper);
+/* `run` makes the access. */
+ALWAYS_INLINE bool announce_around(simt_handler run, const simt_observed_op *observed, char *registers,
+                                   uint32_t lanes, simt_warp *warp) {
     const simt_op *op = &observed->op;
     simt_block *block = warp->block;
     _Alignas(32) uint64_t addresses[WARP_SIZE];
@@ -71,7 +72,7 @@ static bool observe_access(const simt_op *wrapper, char *registers, uint32_t lan
     unsigned spaces =
         sort_into_spaces(addresses, lanes_in, op, registers, lanes) & block->launch->observed_spaces;
     if (!spaces)
-        return op->run(op, registers, lanes, warp);
+        return run(op, registers, lanes, warp);
 
     _Alignas(32) uintptr_t hosts[WARP_SIZE];
     unsigned char values[WARP_SIZE * 16];
@@ -92,13 +93,33 @@ static bool observe_access(const simt_op *wrapper, char *registers, uint32_t lan
         access.place.lanes = lanes_in[space];
         ANNOUNCE_ACCESS(block, access, &access);
     }
-    bool goes_on = op->run(op, registers, lanes, warp);
+    bool goes_on = run(op, registers, lanes, warp);
     FOR_LANES(space, spaces) {
         access.space = space;
         access.place.lanes = lanes_in[space];
         ANNOUNCE_ACCESS(block, access_done, &access);
     }
     return goes_on;
+}
+
+static bool observe_access(const simt_op *wrapper, char *registers, uint32_t lanes, simt_warp *warp) {
+    const simt_observed_op *observed = observed_of(wrapper);
+    return announce_around(observed->op.run, observed, registers, lanes, warp);
+}
+
+static bool do_nothing(const simt_op *op, char *registers, uint32_t lanes, simt_warp *warp) {
+    (void)op, (void)registers, (void)lanes, (void)warp;
+    return true;
+}
+
+static bool observe_deferred_load(const simt_op *op, char *registers, uint32_t lanes, simt_warp *warp) {
+    lanes &= *ROW(uint32_t, 0) & (*ROW(uint32_t, 1) ^ (uint32_t)op->offset);
+    *ROW(uint32_t, 0) &= ~lanes;
+    return !lanes || announce_around(do_nothing, observed_of(op), registers, lanes, warp);
+}
+
+SIMT_HOT_SELECTOR(deferred_load) {
+    op->run = observe_deferred_load;
 }
 
 static bool observe_fence(const simt_op *wrapper, char *registers, uint32_t lanes, simt_warp *warp) {
