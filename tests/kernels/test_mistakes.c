@@ -134,6 +134,9 @@ static void the_place_is_the_users_line(void **state) {
         1, 0);
     expect_finding(CUSHIM_MOCK_FINDING_FAULT,
                    "thread (0, 0, 0), at mine.cu:20\n      called from mine.cu:30\n");
+    START_AGAIN(0);
+    run(".file 1 \"mine.cu\"", ".loc 1 0 1\nred.add.u32 [a], 1;", 1, 0);
+    expect_finding(CUSHIM_MOCK_FINDING_FAULT, "the optimiser has moved or merged this code; compile with -G");
 }
 
 static void the_heap_is_exact(void **state) {

@@ -137,7 +137,7 @@ static void report_fault(const run *faulted, simt_status status) {
     }
     const ptx_instruction *at = fault->instruction;
     char place[512] = "";
-    if (at && at->source.file)
+    if (at && at->source.file && at->source.line)
         snprintf(place, sizeof place, ", at %s:%" PRIu32, at->source.file, at->source.line);
     else if (at)
         snprintf(place, sizeof place, ", at line %" PRIu32 " of its PTX", at->line);

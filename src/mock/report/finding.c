@@ -38,8 +38,11 @@ static void print_place(byte_buffer *out, const mock_place *place) {
     else
         cushim_buffer_printf(out, "the kernel");
     if (!place->depth)
-        cushim_buffer_printf(out, ", at line %u of its PTX (compile with -lineinfo for the source line)\n",
-                             place->ptx_line);
+        cushim_buffer_printf(
+            out, ", at line %u of its PTX (%s)\n", place->ptx_line,
+            place->has_line_info
+                ? "the optimiser has moved or merged this code; compile with -G for the source line"
+                : "compile with -lineinfo for the source line");
     for (unsigned i = 0; i < place->depth; i++) {
         print_clean(out, i ? "      called from " : ", at ", place->lines[i].file);
         cushim_buffer_printf(out, ":%u\n", place->lines[i].line);

@@ -66,6 +66,7 @@ mock_place mock_place_of(const ptx_instruction *instruction, const uint32_t bloc
     if (!instruction)
         return place;
     place.ptx_line = instruction->line;
+    place.has_line_info = instruction->source.file != NULL;
     place.has_thread = block && thread;
     if (place.has_thread) {
         memcpy(place.block, block, sizeof place.block);

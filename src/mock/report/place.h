@@ -23,6 +23,7 @@ typedef struct {
      * left out, unless there are no others. There are none at all without -lineinfo. */
     unsigned depth;
     bool is_in_toolkit;
+    bool has_line_info; /* the compiler has named the instruction's file, though perhaps no line */
     mock_source_line lines[PLACE_DEPTH];
 } mock_place;
 
