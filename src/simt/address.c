@@ -1,6 +1,7 @@
 #include "address.h"
 
 #include "combine.h"
+#include "swap.h"
 #include "util/numbers.h"
 
 #include <inttypes.h>
@@ -83,6 +84,15 @@ static void report(simt_warp *warp, const simt_op *op, unsigned lane, simt_acces
                          span->size);
 }
 
+/* The word that encloses an atomic char or short may pass the end of its allocation. On the host too it is
+ * aligned, and so lies on the page of its first byte. `inside` counts its bytes before the end. */
+static bool may_pass_end(const simt_warp *warp, const simt_op *op, unsigned lane, uint64_t inside) {
+    if (!is_word_swap(op->instruction))
+        return simt_may_load_enclosing_word(warp->block->launch->code->program->functions, op->instruction);
+    const char *registers = warp->registers;
+    return !((ROW(const uint32_t, 2)[lane] ^ ROW(const uint32_t, 3)[lane]) >> 8 * inside);
+}
+
 char *simt_locate(simt_warp *warp, const simt_op *op, unsigned lane, const simt_access *access,
                   uint32_t alignment) {
     simt_access exact = *access;
@@ -102,7 +112,8 @@ char *simt_locate(simt_warp *warp, const simt_op *op, unsigned lane, const simt_
     }
     const simt_span *span = &region.span;
     uint64_t offset = exact.address - span->start;
-    if ((exact.address & (alignment - 1)) || offset >= span->size || exact.size > span->size - offset ||
+    if ((exact.address & (alignment - 1)) || offset >= span->size ||
+        (exact.size > span->size - offset && !may_pass_end(warp, op, lane, span->size - offset)) ||
         (exact.is_write && !span->is_writable)) {
         report(warp, op, lane, exact, alignment, span);
         return NULL;

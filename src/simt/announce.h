@@ -42,6 +42,7 @@ typedef struct {
     simt_semantics semantics;
     simt_scope scope;
     uint16_t unused_bytes;
+    bool is_word_swap, may_be_enclosing_word;
 } simt_observed_op;
 
 void simt_select_observed(simt_op *op, simt_isa isa);

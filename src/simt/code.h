@@ -102,6 +102,7 @@ typedef struct {
 enum { SIMT_SPAN_SITES = 32 };
 
 typedef struct {
+    const ptx_program *program;
     const ptx_kernel *kernel;
     simt_op *ops;
     size_t op_count, op_capacity;

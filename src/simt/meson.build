@@ -2,10 +2,10 @@
 #
 # Each folder adds to three lists. The hot sources hold the handlers whose speed matters. On x86-64 they are compiled
 # twice, for the baseline and for AVX2 (see SIMT_HOT_SELECTOR). The headers are those that declare simt_* symbols.
-simt_sources = files('address.c', 'fault.c', 'misuse.c', 'paths.c', 'stack.c')
+simt_sources = files('address.c', 'fault.c', 'misuse.c', 'paths.c', 'stack.c', 'swap.c')
 simt_hot_sources = []
 simt_headers = files('address.h', 'announce.h', 'code.h', 'combine.h', 'fault.h', 'handler.h', 'misuse.h',
-  'paths.h', 'simt.h', 'stack.h')
+  'paths.h', 'simt.h', 'stack.h', 'swap.h')
 foreach folder : ['arithmetic', 'control', 'matrix', 'memory', 'sync', 'texture', 'decode', 'run']
   subdir(folder)
 endforeach

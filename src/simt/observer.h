@@ -56,10 +56,14 @@ typedef struct {
     uint32_t size;    /* for each lane: 1 to 16 bytes, which never cross a multiple of 16 */
     /* Of a load: a bit for each of those bytes that the program does not use. Never all of them. */
     uint16_t unused_bytes;
+    bool may_be_enclosing_word; /* of an atomic on a char or a short, so that it may pass the end of an array
+                                 */
     /* These have an entry for each of the 32 lanes, of which only those of `place.lanes` mean anything. */
     const uint64_t *addresses;   /* in `space` */
     const uintptr_t *hosts;      /* where the bytes lie on the host */
     const unsigned char *values; /* `size` bytes for each lane, if it is a store or a copy; else null */
+    /* For a compare-and-swap of 32 bits, what bytes_kept_by_swap() gives; else null. */
+    const uint8_t *kept_bytes;
 } simt_warp_access;
 
 /* A bit for each byte of one lane's access that counts. */

@@ -1,12 +1,14 @@
 /* Thrust's algorithms that pass data between blocks, or that overwrite their input. */
 #include "expect.h"
 
+#include <cub/device/device_run_length_encode.cuh>
 #include <thrust/device_vector.h>
 #include <thrust/partition.h>
 #include <thrust/reduce.h>
 #include <thrust/remove.h>
 #include <thrust/scan.h>
 #include <thrust/sort.h>
+#include <thrust/transform.h>
 #include <thrust/unique.h>
 
 #include <algorithm>
@@ -17,6 +19,12 @@ enum { COUNT = 30011 };
 struct IsOdd {
     __host__ __device__ bool operator()(int value) const {
         return value & 1;
+    }
+};
+
+struct Negate {
+    __host__ __device__ int operator()(int value) const {
+        return -value;
     }
 };
 
@@ -33,6 +41,29 @@ struct Wide {
         return {{parts[0] + other.parts[0], parts[1] + other.parts[1], parts[2] + other.parts[2]}};
     }
 };
+
+static void transform_unaligned_range() {
+    thrust::device_vector<int> values(COUNT, 1);
+    thrust::transform(values.begin() + 1, values.end(), values.begin() + 1, Negate());
+    EXPECT(thrust::reduce(values.begin(), values.end()) == 2 - COUNT);
+}
+
+static void find_runs() {
+    std::vector<int> host(3 * 1000);
+    for (size_t i = 0; i < host.size(); i++)
+        host[i] = i % 3 == 0;
+    thrust::device_vector<int> values = host, offsets(host.size()), lengths(host.size()), count(1);
+    size_t bytes = 0;
+    auto encode = [&](void *storage) {
+        cub::DeviceRunLengthEncode::NonTrivialRuns(storage, bytes, values.data().get(), offsets.data().get(),
+                                                   lengths.data().get(), count.data().get(),
+                                                   (int)host.size());
+    };
+    encode(nullptr);
+    thrust::device_vector<char> storage(bytes);
+    encode(storage.data().get());
+    EXPECT(count[0] == 1000);
+}
 
 int main() {
     std::vector<int> host(COUNT);
@@ -70,5 +101,7 @@ int main() {
     thrust::device_vector<Wide> wide(COUNT, Wide{{1, 2, 3}});
     thrust::inclusive_scan(wide.begin(), wide.end(), wide.begin());
     EXPECT(Wide(wide[COUNT - 1]).parts[2] == 3 * COUNT);
+    transform_unaligned_range();
+    find_runs();
     puts("done");
 }

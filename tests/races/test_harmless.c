@@ -145,6 +145,74 @@ static void a_load_is_never_moved_past_a_barrier(void **state) {
           RACE);
 }
 
+/* Adds 1 to the bytes of `mask`, as libcu++ or a program does it for a char or a short. */
+#define ADD_IN_WORD(load, space, at, one, mask)                                                              \
+    load space ".b32 r, " at "; retry: mov.b32 x, r; add.u32 y, x, " one "; lop3.b32 y, x, y, " mask         \
+               ", 0xd8;"                                                                                     \
+               "atom" space ".cas.b32 r, " at ", x, y; setp.ne.u32 p, r, x; @p bra retry;"
+#define ADD_TO_SHORT(load) ADD_IN_WORD(load, "", "[a]", "1", "0xffff")
+#define RELAXED "ld.relaxed.gpu"
+
+static void a_narrow_atomic_does_not_race_with_its_neighbours(void **state) {
+    (void)state;
+    CHECK(ADD_TO_SHORT(RELAXED) "ld.u16 h, [a + 2];");
+    CHECK(ADD_TO_SHORT(RELAXED) "ld.u16 h, [a];", RACE);
+    CHECK(ADD_TO_SHORT(RELAXED) "ld.u32 r, [a];", RACE);
+    CHECK("@first st.u16 [a + 2], 5;" ADD_TO_SHORT(RELAXED));
+    CHECK("@first st.u16 [a + 2], 5;" ADD_TO_SHORT("ld"));
+    CHECK("@first st.u16 [a], 5;" ADD_TO_SHORT("ld"), RACE);
+    CHECK(ADD_IN_WORD(RELAXED, ".shared", "[f]", "0x100", "0xff00") "ld.shared.u8 h, [f];");
+    CHECK(ADD_IN_WORD(RELAXED, ".shared", "[f]", "0x100", "0xff00") "ld.shared.u8 h, [f + 1];", RACE);
+    CHECK("ld.acquire.gpu.b16 h, [a]; @first st.u8 [a + 1], 1;");
+    CHECK("ld.acquire.gpu.b16 h, [a]; @first st.u16 [a], 1;", RACE);
+    CHECK(ADD_TO_SHORT(RELAXED), .other = "st.u16 [a + 2], 5;");
+    CHECK(ADD_TO_SHORT(RELAXED), "two writes of the same bytes", .other = "st.u16 [a], 5;");
+}
+
+/* Each of four threads updates its own byte of one word, and then reads a byte. */
+#define ADD_TO_OWN_BYTE                                                                                      \
+    "shl.b32 s, t, 3; shl.b32 z, 1, s; shl.b32 w, 255, s;" ADD_IN_WORD(RELAXED, "", "[a]", "z", "w")
+
+static void each_lane_of_a_swap_has_its_own_bytes(void **state) {
+    (void)state;
+    CHECK(ADD_TO_OWN_BYTE "mad.wide.u32 a, t, 1, a; ld.u8 h, [a];", .threads = 4);
+    CHECK(ADD_TO_OWN_BYTE "ld.u8 h, [a + 2];", RACE, .threads = 4);
+}
+
+#define OUT_OF_BOUNDS "out of bounds"
+
+static void the_word_of_a_narrow_atomic_may_pass_the_end(void **state) {
+    (void)state;
+    CHECK_STRICTLY(ADD_IN_WORD(RELAXED, "", "[a + 4]", "0x10000", "0xff0000"), .size = 7);
+    CHECK(ADD_IN_WORD("ld", "", "[a + 4]", "0x10000", "0xff0000"), .size = 7);
+    CHECK(".shared .align 4 .b8 odd[7];" ADD_IN_WORD("ld", ".shared", "[odd + 4]", "0x10000", "0xff0000"));
+    CHECK(ADD_IN_WORD(RELAXED, "", "[a + 4]", "0x1000000", "0xff000000"), OUT_OF_BOUNDS, .size = 7);
+    CHECK(ADD_IN_WORD(RELAXED, "", "[a + 8]", "1", "0xff"), OUT_OF_BOUNDS, .size = 7);
+    CHECK("ld.u32 r, [a + 4];", OUT_OF_BOUNDS, .size = 7);
+}
+
+/* Each block copies the first 32 bytes, and the second block then overwrites some. */
+#define OVERWRITE_AFTER(copy) "@!first ret;" copy "setp.eq.u32 p, block, 1; @p st.u32 [a + 16], 1;"
+#define BULK_COPY                                                                                            \
+    ".shared .b64 bar; mbarrier.init.shared.b64 [bar], 1;"                                                   \
+    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [f], [a], 32, [bar];"
+
+static void cub_may_copy_padding_from_a_neighbouring_tile(void **state) {
+    (void)state;
+    const char *name = "_ZN3cub16transform_kernelEPi";
+    CHECK(OVERWRITE_AFTER(BULK_COPY), .name = name, .blocks = 3);
+    CHECK(OVERWRITE_AFTER(BULK_COPY), RACE, .name = "_Z16transform_kernelPi", .blocks = 3);
+    CHECK(OVERWRITE_AFTER("ld.u32 r, [a + 16];"), RACE, .name = name, .blocks = 3);
+}
+
+static void cub_may_discard_a_warps_items_to_one_slot(void **state) {
+    (void)state;
+    const char *name = "_ZN3cub20DeviceRleSweepKernelEPi";
+    CHECK("st.shared.u32 [f], t;", .name = name, .threads = 32);
+    CHECK("st.shared.u32 [f], t;", RACE, .threads = 32);
+    CHECK("st.u32 [a], t;", RACE, .name = name, .threads = 32);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_element_that_is_never_read_does_not_race),
@@ -153,6 +221,11 @@ int main(void) {
         TEST(a_load_counts_only_in_the_lanes_that_select_it),
         TEST(a_hoisted_load_counts_only_in_the_lanes_that_reach_its_use),
         TEST(a_load_is_never_moved_past_a_barrier),
+        TEST(a_narrow_atomic_does_not_race_with_its_neighbours),
+        TEST(each_lane_of_a_swap_has_its_own_bytes),
+        TEST(the_word_of_a_narrow_atomic_may_pass_the_end),
+        TEST(cub_may_copy_padding_from_a_neighbouring_tile),
+        TEST(cub_may_discard_a_warps_items_to_one_slot),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

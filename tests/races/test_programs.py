@@ -25,7 +25,7 @@ class Programs(CudaCase):
 
     @slow
     def test_thrust(self):
-        self.assert_clean("in_place.cu")
+        self.assert_clean("in_place.cu", "-arch=compute_90")  # for CUB's bulk copies
 
     @slow
     def test_thrust_for_debugging(self):

@@ -3,6 +3,7 @@
 #include "kernel_streams.h"
 #include "ordering.h"
 #include "race.h"
+#include "threads/harmless.h"
 #include "util/array.h"
 
 /* How many runs of exported memory a kernel tells other processes of. */
@@ -23,20 +24,11 @@ static running_kernel *kernel_of(detector_client *client) {
     return CONTAINER_OF(client, running_kernel, client);
 }
 
-/* Thrust's unique() works in place, and each block reads the last key of the block before. If no key up to
- * there is removed, that block stores the key onto itself meanwhile. */
-static bool is_key_before_tile(const mock_launch *launch, const thread_race *race) {
-    const racing_access *read = race->earlier.kind == RECORD_READ ? &race->earlier : &race->later;
-    const racing_access *write = read == &race->earlier ? &race->later : &race->earlier;
-    const char *name = launch->function->symbol->name;
-    return read->kind == RECORD_READ && read->block == write->block + 1 && strstr(name, "thrust") &&
-           (strstr(name, "__unique") || strstr(name, "UniqueByKey") || strstr(name, "DeviceSelect"));
-}
-
 static void report_race(detector_client *client, const thread_race *race, uint64_t count) {
     const mock_grid *grid = kernel_of(client)->grid;
     mock_lock();
-    if (mock_check_is_on(CUSHIM_MOCK_CHECK_KERNEL_RACES) && !is_key_before_tile(grid->launch, race))
+    if (mock_check_is_on(CUSHIM_MOCK_CHECK_KERNEL_RACES) &&
+        !mock_is_harmless_in_library(grid->launch->function->symbol->name, race))
         mock_report_thread_race(grid, race, count);
     mock_unlock();
 }

@@ -2,7 +2,7 @@
 
 #include "ordering.h"
 #include "race.h"
-#include "threads/tally.h"
+#include "threads/harmless.h"
 #include "untracked.h"
 
 /* A copy of no more bytes than this may set a flag that a kernel polls, or read one that a kernel sets. */
@@ -201,14 +201,14 @@ static void compare_lines(const shadow_page *page, const shadow_page *old_page, 
         return;
     for (const access_record *a = line->records; a < line->records + line->count; a++) {
         for (const access_record *b = old_line->records; b < old_line->records + old_line->count; b++) {
-            uint64_t bytes = a->bytes & b->bytes;
+            uint64_t bytes = a->bytes & b->bytes & ~bytes_of_neighbours(a, b);
             if (!bytes || (is_reading(a->kind) && is_reading(b->kind)) ||
                 (is_strong(a->kind) && is_strong(b->kind)))
                 continue;
             racing_access one = racing_access_of(a, a->lanes), other = racing_access_of(b, b->lanes);
-            const mock_launch *reader = (a->kind == RECORD_READ ? page : old_page)->kernel->launch;
+            const mock_launch *reader = (is_reading(a->kind) ? page : old_page)->kernel->launch;
             if (!is_news(seen, a->instruction, b->instruction) ||
-                mock_is_guess_for_swap(reader->function->module->image->program->functions, &one, &other))
+                mock_is_harmless_load(reader->function->module->image->program->functions, &one, &other))
                 continue;
             side ours = side_of_kernel(page->kernel, a, bytes);
             side theirs = side_of_kernel(old_page->kernel, b, bytes);

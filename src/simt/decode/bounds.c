@@ -4,6 +4,7 @@
 #include "provenance.h"
 #include "rows.h"
 #include "simt/misuse.h"
+#include "simt/swap.h"
 #include "util/numbers.h"
 
 enum { MATRIX_ROW_SIZE = 16, ROWS_PER_MATRIX = 8 };
@@ -70,6 +71,9 @@ void simt_add_bounds_check(decoder *d) {
     if (!bounds.is_write && opcode->vector_length > 2 && bounds.variable->alignment >= bounds.access_size &&
         (bounds.size + element_size) % bounds.access_size == 0)
         bounds.slack = element_size;
+    /* The word that encloses an atomic char or short need only start within the variable. */
+    if (is_word_swap(d->instruction) || simt_may_load_enclosing_word(program->functions, d->instruction))
+        bounds.slack = bounds.access_size - 1;
     if (address->kind == PTX_OPERAND_VARIABLE &&
         (bounds.variable->space == PTX_SPACE_PARAM ||
          (address->value < bounds.size && address->value + bounds.access_size <= bounds.size + bounds.slack)))

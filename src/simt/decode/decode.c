@@ -166,7 +166,8 @@ simt_code *simt_decode(const simt_image *image, uint32_t kernel, bool is_observe
     simt_code *code = malloc(sizeof *code);
     if (!code)
         return NULL;
-    *code = (simt_code){.kernel = ptx_kernel_of(image->program, kernel),
+    *code = (simt_code){.program = image->program,
+                        .kernel = ptx_kernel_of(image->program, kernel),
                         .register_file_size = SIMT_FIXED_ROWS_END,
                         .constant_start = image->constant_start,
                         .constant_size = image->constant_size,

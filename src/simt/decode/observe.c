@@ -2,6 +2,7 @@
 
 #include "semantics.h"
 #include "simt/announce.h"
+#include "simt/swap.h"
 #include "speculation.h"
 
 #include <string.h>
@@ -42,7 +43,13 @@ void simt_observe_op(decoder *d, simt_op *op) {
     default:
         return;
     }
-    simt_observed_op observed = {*op, kind, semantics_of(opcode), scope_of(opcode), 0};
+    simt_observed_op observed = {.op = *op,
+                                 .kind = kind,
+                                 .semantics = semantics_of(opcode),
+                                 .scope = scope_of(opcode),
+                                 .is_word_swap = is_word_swap(op->instruction)};
+    observed.may_be_enclosing_word =
+        observed.is_word_swap || simt_may_load_enclosing_word(d->image->program->functions, op->instruction);
     if (kind == SIMT_LOAD && observed.semantics == SIMT_WEAK)
         observed.unused_bytes = unused_bytes_of(d, op->instruction);
     if (opcode->space == PTX_SPACE_PARAM || simt_defer_load(d, &observed))

@@ -2,6 +2,7 @@
 #include "locate.h"
 
 #include "simt/announce.h"
+#include "simt/swap.h"
 
 static const simt_observed_op *observed_of(const simt_op *op) {
     return (const simt_observed_op *)(uintptr_t)op->detail;
@@ -84,10 +85,16 @@ ALWAYS_INLINE bool announce_around(simt_handler run, const simt_observed_op *obs
                                .scope = observed->scope,
                                .size = detail_of(op)->size,
                                .unused_bytes = observed->unused_bytes,
+                               .may_be_enclosing_word = observed->may_be_enclosing_word,
                                .addresses = addresses,
                                .hosts = hosts};
     if (access.kind == SIMT_STORE)
         access.values = gather_values(values, op, registers);
+    if (UNLIKELY(observed->is_word_swap)) {
+        FOR_ALL_LANES(lane)
+            values[lane] = bytes_kept_by_swap(ROW(uint32_t, 2)[lane], ROW(uint32_t, 3)[lane]);
+        access.kept_bytes = values;
+    }
     FOR_LANES(space, spaces) {
         access.space = space;
         access.place.lanes = lanes_in[space];

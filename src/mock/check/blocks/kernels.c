@@ -104,8 +104,8 @@ static bool judge(observed_launch *observed, known_ranges *known, const simt_war
     CUdeviceptr address = access->addresses[lane];
     uint64_t epoch = *epoch_of(grid->submission);
     mock_action action = access->kind == SIMT_LOAD ? ACTION_READ : ACTION_WRITE;
-    mock_block_verdict verdict =
-        mock_judge_access(epoch, address, access->size, observed->has_read_a_pointer);
+    mock_block_verdict verdict = mock_judge_access(
+        epoch, address, access->may_be_enclosing_word ? 1 : access->size, observed->has_read_a_pointer);
     mock_block *overrun = verdict.outcome == ACCESS_IS_RIGHT && verdict.block
                               ? overrun_neighbour(observed, &verdict, epoch)
                               : NULL;

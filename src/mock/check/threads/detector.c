@@ -203,6 +203,18 @@ static void add_access(detector *d, block_state *block, const simt_warp_access *
     }
 }
 
+/* A record has one `kept_bytes` for all its lanes. */
+static void add_swaps(detector *d, block_state *block, const simt_warp_access *access) {
+    simt_warp_access part = *access;
+    for (uint32_t left = access->place.lanes; left; left &= ~part.place.lanes) {
+        part.place.lanes = 0;
+        FOR_LANES(lane, left)
+            part.place.lanes |= (uint32_t)(access->kept_bytes[lane] == access->kept_bytes[first_lane(left)])
+                                << lane;
+        add_access(d, block, &part);
+    }
+}
+
 /* Lanes with one address read, or write, as one. */
 static void follow_strong(detector *d, block_state *block, const simt_warp_access *access, bool is_write) {
     if (is_write ? mock_order_defer_write(&block->order, access)
@@ -236,7 +248,10 @@ static void on_access(void *user, void *state, const simt_warp_access *access) {
     note_release(d, access->semantics, access->scope);
     if (orders && (access->kind == SIMT_LOAD || access->kind == SIMT_ATOMIC))
         follow_strong(d, state, access, false);
-    add_access(d, state, access);
+    if (access->kept_bytes)
+        add_swaps(d, state, access);
+    else
+        add_access(d, state, access);
     if (orders && access->kind != SIMT_LOAD)
         follow_strong(d, state, access, true);
 }

@@ -153,7 +153,7 @@ static uint64_t compare(const shadow_line *line, const access_record *old, const
     uint32_t lanes = unordered_lanes(old, with, is_reading(old->kind) ? CLOCK_OBSERVED : CLOCK_CAUSED);
     if (lanes && !is_reading(old->kind) && needs_only_observing(line, old, added))
         lanes = unordered_lanes(old, with, CLOCK_OBSERVED);
-    uint64_t common = shared_bytes(old, lanes, added);
+    uint64_t common = shared_bytes(old, lanes, added) & ~bytes_of_neighbours(old, added);
     bool may_be_equal = is_store(old->kind) && is_store(added->kind) && !old->is_overwritten;
     uint64_t bytes = may_be_equal ? common & changed : common;
     if (!bytes)
@@ -222,7 +222,7 @@ void mock_line_erase(shadow_line *line, uint64_t bytes, unsigned classes) {
  * value, and those of the value before. */
 static uint64_t superseded_bytes(const access_record *old, const access_record *added, uint64_t changed,
                                  const line_comparison *with) {
-    uint64_t bytes = added->bytes;
+    uint64_t bytes = added->bytes & ~(bytes_kept(added) & ~bytes_kept(old));
     if (is_store(added->kind))
         bytes &= old->is_overwritten ? changed : ~changed;
     if (!(bytes & old->bytes) || have_one_shape(old, added))
@@ -250,7 +250,8 @@ static bool mark_overwritten(shadow_line **place, uint64_t changed) {
 
 static bool can_take_lanes(const access_record *old, const access_record *added) {
     return in_one_warp(old, added) && old->instruction == added->instruction && old->time == added->time &&
-           old->bytes == added->bytes && !old->step && !added->step && !is_store(added->kind);
+           old->bytes == added->bytes && old->kept_bytes == added->kept_bytes && !old->step && !added->step &&
+           !is_store(added->kind);
 }
 
 /* Null for the accesses that are never left out of a crowded byte. */

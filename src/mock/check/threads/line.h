@@ -5,6 +5,7 @@
 #define CUSHIM_MOCK_THREADS_LINE_H
 
 #include "order.h"
+#include "simt/swap.h"
 
 enum { LINE_SIZE = 64 };
 
@@ -23,10 +24,11 @@ typedef struct {
     uint64_t bytes;
     const ptx_instruction *instruction;
     uint32_t block, time, lanes;
-    uint8_t warp;
-    uint8_t kind : 3; /* record_kind */
-    bool is_block_scoped : 1;
-    bool is_overwritten : 1; /* a store whose bytes have since been given other values */
+    uint16_t kind : 3; /* record_kind */
+    uint16_t is_block_scoped : 1;
+    uint16_t is_overwritten : 1; /* a store whose bytes have since been given other values */
+    uint16_t kept_bytes : 4;     /* of each word, by a compare-and-swap: see simt_warp_access */
+    uint16_t warp : 5;
     /* The first lane's offset in the line, and the distance to the next one's, which may be 0. */
     uint8_t first, step;
 } access_record;
@@ -74,6 +76,19 @@ static inline uint64_t bytes_of_kind(const shadow_line *line, record_kind kind) 
 static inline uint64_t bytes_spoilt_by(const shadow_line *line, const shadow_line *other) {
     return (line->touched[RECORD_WRITE] & bytes_touched(other)) |
            (line->touched[RECORD_STRONG_WRITE] & other->touched[RECORD_READ]);
+}
+
+static inline uint64_t bytes_kept(const access_record *record) {
+    return record->kept_bytes * UINT64_C(0x1111111111111111);
+}
+
+/* A compare-and-swap may stand for an atomic on a char or a short. So it does not race with a plain access of
+ * that width to the bytes that it leaves as they are. */
+static inline uint64_t bytes_of_neighbours(const access_record *a, const access_record *b) {
+    const access_record *swap = a->kept_bytes ? a : b, *other = swap == a ? b : a;
+    return swap->kept_bytes && !is_strong(other->kind) && element_bits(other->instruction) < 32
+               ? bytes_kept(swap)
+               : 0;
 }
 
 /* How many bytes the lowest run of a mask has. The mask is not 0. */

@@ -5,7 +5,7 @@
 #include "line.h"
 #include "simt/lanes.h"
 
-/* The part of an access's records that is the same for all. */
+/* The part of an access's records that is the same for all. Its lanes must agree in their `kept_bytes`. */
 static inline access_record record_for(const simt_warp_access *access, const block_order *order) {
     bool is_weak = access->semantics == SIMT_WEAK;
     record_kind kind = access->kind == SIMT_LOAD        ? (is_weak ? RECORD_READ : RECORD_STRONG_READ)
@@ -13,13 +13,15 @@ static inline access_record record_for(const simt_warp_access *access, const blo
                        : access->kind == SIMT_REDUCTION ? RECORD_REDUCTION
                        : is_weak                        ? RECORD_WRITE
                                                         : RECORD_STRONG_WRITE;
-    return (access_record){.instruction = access->place.instruction,
-                           .block = order->block,
-                           .time = order->time,
-                           .warp = (uint8_t)access->place.warp,
-                           .kind = kind & 7,
-                           .is_block_scoped = !is_weak && access->scope == SIMT_SCOPE_BLOCK &&
-                                              access->space == PTX_SPACE_GLOBAL};
+    return (access_record){
+        .instruction = access->place.instruction,
+        .block = order->block,
+        .time = order->time,
+        .warp = access->place.warp & 31,
+        .kept_bytes = access->kept_bytes ? access->kept_bytes[first_lane(access->place.lanes)] & 15 : 0,
+        .kind = kind & 7,
+        .is_block_scoped =
+            !is_weak && access->scope == SIMT_SCOPE_BLOCK && access->space == PTX_SPACE_GLOBAL};
 }
 
 /* Fills in a record for the first of `lanes`, and for as many of the next as fit. `one` has the bytes

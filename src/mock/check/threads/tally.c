@@ -1,11 +1,7 @@
 #include "tally.h"
 
+#include "harmless.h"
 #include "util/numbers.h"
-
-#include <string.h>
-
-/* How many instructions may lie between a load and the compare-and-swap that it guesses for. */
-enum { GUESS_DISTANCE = 64 };
 
 typedef struct {
     uintptr_t instructions[2]; /* the key */
@@ -13,26 +9,6 @@ typedef struct {
     uint64_t repeats;
     bool is_harmless;
 } tallied_pair;
-
-/* With -G, atomicCAS() is a function that is called. */
-static bool is_swap(const ptx_function *functions, const ptx_instruction *instruction) {
-    if (instruction->opcode->handler == PTX_HANDLER_atom)
-        return PTX_HAS(instruction->opcode, cas);
-    return instruction->opcode->is_call && instruction->operands[1].kind == PTX_OPERAND_FUNCTION &&
-           strstr(functions[instruction->operands[1].index].name, "tomicCAS");
-}
-
-bool mock_is_guess_for_swap(const ptx_function *functions, const racing_access *a, const racing_access *b) {
-    const racing_access *load = a->kind == RECORD_READ ? a : b, *swap = load == a ? b : a;
-    if (load->kind != RECORD_READ || !PTX_HAS(swap->instruction->opcode, cas))
-        return false;
-    /* Every function ends with a ret that has no guard. */
-    const ptx_instruction *next = load->instruction;
-    for (int i = 0; i < GUESS_DISTANCE && (next->opcode->handler != PTX_HANDLER_return || next->guard); i++)
-        if (is_swap(functions, ++next))
-            return true;
-    return false;
-}
 
 void mock_race_tally_start(race_tally *tally, detector_client *client) {
     *tally = (race_tally){.client = client};
@@ -48,7 +24,7 @@ void mock_race_tally_add(race_tally *tally, const thread_race *race) {
     if (pair) {
         pair->repeats++;
     } else {
-        fresh.is_harmless = mock_is_guess_for_swap(tally->client->functions, &race->earlier, &race->later);
+        fresh.is_harmless = mock_is_harmless_load(tally->client->functions, &race->earlier, &race->later);
         tallied_pair *kept = malloc(sizeof *kept);
         if (kept)
             *kept = fresh;

@@ -17,8 +17,4 @@ void mock_race_tally_add(race_tally *tally, const thread_race *race);
 /* Tells the client of the repeats, and frees the tally. */
 void mock_race_tally_finish(race_tally *tally);
 
-/* Whether two accesses are a compare-and-swap and the plain load that gives another its first guess. The CUDA
- * programming guide and the compilers build atomics that way, and a stale guess only costs a retry. */
-bool mock_is_guess_for_swap(const ptx_function *functions, const racing_access *a, const racing_access *b);
-
 #endif
