@@ -114,6 +114,8 @@ typedef struct {
     void (*heap_allocated)(void *user, void *state, uint64_t address, uint64_t size);
     /* Some threads have made a mistake that does not stop a GPU. The record is about the first of them. */
     void (*misused)(void *user, void *state, const struct simt_fault *misuse, unsigned threads);
+    /* The same for threads that shuffle from a lane which does not take part. They may drop the result. */
+    void (*shuffled_undefined)(void *user, void *state, const struct simt_fault *misuse, unsigned threads);
     /* In a kernel that has a loop which only waits for memory to change, any loop goes round again.
      * `is_spinning` says that it is such a loop, and has read the same as last time. If the hook then returns
      * true, the launch stops with SIMT_ENDLESS_SPIN. */

@@ -97,8 +97,9 @@ typedef enum {
     SIMT_OUTSIDE_SURFACE,
     SIMT_DEADLOCK,         /* every thread of a block waits for another */
     SIMT_ENDLESS_SPIN,     /* an observer has given up on a loop that only waits */
-    SIMT_LANE_NOT_IN_MASK, /* only a misuse, which does not stop the grid */
-    SIMT_NO_HOST_MEMORY    /* no fault of the kernel */
+    SIMT_LANE_NOT_IN_MASK, /* this and the next are only misuses, which do not stop the grid */
+    SIMT_ABSENT_SOURCE_LANE,
+    SIMT_NO_HOST_MEMORY /* no fault of the kernel */
 } simt_status;
 
 enum { SIMT_CALLER_LIMIT = 16 };

@@ -28,6 +28,7 @@ typedef struct {
     uint32_t shared_size;     /* static and dynamic */
     uint32_t stack_limit;     /* for each thread */
     unsigned observed_spaces; /* of all observers */
+    bool observes_shuffles;   /* an observer has the hook `shuffled_undefined` */
     bool has_virtual_time;    /* the clocks count instructions, so that a run repeats */
     uint64_t slept;           /* the virtual time that nanosleep has added in this run, in instructions */
 

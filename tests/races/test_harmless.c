@@ -213,6 +213,22 @@ static void cub_may_discard_a_warps_items_to_one_slot(void **state) {
     CHECK("st.u32 [a], t;", RACE, .name = name, .threads = 32);
 }
 
+#define SHUFFLE_DOWN(clamp, mask) "shfl.sync.down.b32 r, t, 1, " clamp ", " mask ";"
+
+static void a_shuffle_from_an_absent_lane_is_a_finding_only_if_strict(void **state) {
+    (void)state;
+    CHECK(SHUFFLE_DOWN("31", "-1"), .threads = 20);
+    CHECK_STRICTLY(SHUFFLE_DOWN("31", "-1"));
+    CHECK_STRICTLY(SHUFFLE_DOWN("19", "-1"), .threads = 20);
+    CHECK_STRICTLY(SHUFFLE_DOWN("31", "-1"), "lane 19 shuffles from lane 20, which has exited",
+                   .threads = 20);
+    CHECK_STRICTLY("setp.ge.u32 p, t, 20; @p bra end;" SHUFFLE_DOWN("31", "-1") "end: ret;",
+                   "which has exited");
+    CHECK_STRICTLY("setp.lt.u32 p, t, 16; selp.b32 s, 0xffff, 0xffff0000, p;" SHUFFLE_DOWN("31", "s"),
+                   "lane 15 shuffles from lane 16, which does not take part", .threads = 32);
+    CHECK_STRICTLY("@first bra other;" SHUFFLE_DOWN("31", "-1") "ret; other:" SHUFFLE_DOWN("31", "-1"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_element_that_is_never_read_does_not_race),
@@ -226,6 +242,7 @@ int main(void) {
         TEST(the_word_of_a_narrow_atomic_may_pass_the_end),
         TEST(cub_may_copy_padding_from_a_neighbouring_tile),
         TEST(cub_may_discard_a_warps_items_to_one_slot),
+        TEST(a_shuffle_from_an_absent_lane_is_a_finding_only_if_strict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,6 +109,7 @@ simt_grid *simt_grid_new(simt_engine *engine, simt_module *module, const simt_la
     for (unsigned i = 0; i < launch->observers.count; i++) {
         const simt_observer *hooks = launch->observers.items[i].hooks;
         state->observed_spaces |= hooks->spaces;
+        state->observes_shuffles |= hooks->shuffled_undefined != NULL;
         if (hooks->launch_started)
             hooks->launch_started(launch->observers.items[i].user, code->polls);
     }

@@ -2,7 +2,9 @@
  * clamp. */
 #include "members.h"
 
+#include "os/compiler.h"
 #include "simt/lanes.h"
+#include "simt/misuse.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -31,7 +33,8 @@ ALWAYS_INLINE void permute(uint32_t *out, const uint32_t *values, const uint32_t
 
 typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } shuffle_mode;
 
-ALWAYS_INLINE bool shuffle(const simt_op *op, char *registers, uint32_t lanes, shuffle_mode mode) {
+ALWAYS_INLINE bool shuffle(const simt_op *op, char *registers, uint32_t lanes, simt_warp *warp,
+                           shuffle_mode mode) {
     const uint32_t *values = ROW(uint32_t, 2), *distances = ROW(uint32_t, 3), *limits = ROW(uint32_t, 4);
     uint32_t sources[WARP_SIZE], results[WARP_SIZE], in_range = 0;
     FOR_ALL_LANES(lane) {
@@ -46,6 +49,8 @@ ALWAYS_INLINE bool shuffle(const simt_op *op, char *registers, uint32_t lanes, s
         sources[lane] = (uint32_t)(is_in_range ? source : self);
         in_range |= lane_bit(lane) & -(uint32_t)is_in_range;
     }
+    if (UNLIKELY(warp->is_observed && warp->block->launch->observes_shuffles))
+        simt_check_shuffle(warp, op, registers, lanes, sources);
     /* A lane that does not take part gives 0. Its row may hold a value from an earlier block. */
     uint32_t offered[WARP_SIZE];
     FOR_ALL_LANES(lane)
@@ -58,8 +63,7 @@ ALWAYS_INLINE bool shuffle(const simt_op *op, char *registers, uint32_t lanes, s
 
 #define DEFINE_SHUFFLE(name, mode)                                                                           \
     static bool name(const simt_op *op, char *registers, uint32_t lanes, simt_warp *warp) {                  \
-        (void)warp;                                                                                          \
-        return shuffle(op, registers, lanes, mode);                                                          \
+        return shuffle(op, registers, lanes, warp, mode);                                                    \
     }
 DEFINE_SHUFFLE(shuffle_up, SHUFFLE_UP)
 DEFINE_SHUFFLE(shuffle_down, SHUFFLE_DOWN)

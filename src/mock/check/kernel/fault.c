@@ -40,6 +40,9 @@ static const char *remedy_for(const simt_fault *fault) {
     case SIMT_LANE_NOT_IN_MASK:
         return "name every lane that executes the instruction in its mask, or let only the named lanes "
                "execute it";
+    case SIMT_ABSENT_SOURCE_LANE:
+        return "the result is undefined: let all lanes take part, with a neutral value where they have no "
+               "data, or make sure that the result is dropped";
     default:
         return "give the instruction operands that PTX allows";
     }

@@ -27,11 +27,13 @@ static void launch_ended(void *mistakes) {
 
 static void grid_starting(mock_grid *grid, simt_observers *observers) {
     static const simt_observer hooks = {.misused = misused, .launch_ended = launch_ended};
+    static const simt_observer strict_hooks = {
+        .misused = misused, .shuffled_undefined = misused, .launch_ended = launch_ended};
     mock_mistakes *mistakes = malloc(sizeof *mistakes);
     if (!mistakes)
         return;
     *mistakes = (mock_mistakes){.grid = grid, .report = report};
-    simt_add_observer(observers, &hooks, mistakes);
+    simt_add_observer(observers, mock.options.strict ? &strict_hooks : &hooks, mistakes);
 }
 
 void mock_misuse_check_start(void) {
