@@ -44,8 +44,9 @@ static void print_access(byte_buffer *text, const step *s, unsigned number) {
         cushim_buffer_printf(text,
                              "again%u: ld%s.u32 %%r4, [%%d0]; setp.eq.u32 %%p1, %%r4, 1; @!%%p1 bra again%u;",
                              number, order, number);
-    else if (s->kind == LOAD)
-        cushim_buffer_printf(text, "ld%s.%s %s, [%%d0];", order, types[s->size], values);
+    else if (s->kind == LOAD) /* An element that is never read would not count. */
+        cushim_buffer_printf(text, "ld%s.%s %s, [%%d0]; lop3.b32 %%r4, %%r5, %%r6, %%r7, 0x96;", order,
+                             types[s->size], values);
     else
         cushim_buffer_printf(text, "%s%s%s.%s [%%d0], %s;", s->kind == REDUCE ? "red" : "st", order,
                              s->kind == REDUCE ? ".add" : "", types[s->size], values);
