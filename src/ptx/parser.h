@@ -158,9 +158,9 @@ typedef struct {
     PTX_ARRAY(ptx_instruction) instructions;
     PTX_ARRAY(ptx_label_use) label_uses; /* that are not resolved yet */
     uint32_t frame_floor;                /* where the last .local variable ends */
+    uint16_t unused_bytes;               /* for the next instruction, from a .pragma */
     uint64_t file_number;
     ptx_location location; /* its file is named later */
-    uint16_t unused_bytes; /* for the next instruction, from a .pragma */
 
     /* The declaration or statement being read. */
     PTX_ARRAY(ptx_declaration) parameters;

@@ -52,7 +52,7 @@ static void check(cushim_mock_options options, const kernel_case *one) {
     const cushim_mock_finding *found = cushim_mock_finding_at(0);
     if (!found != !one->finding)
         fail_msg("%s\ngives: %s", one->body, found ? found->text : "no finding");
-    if (!found) {
+    if (!found || !one->finding) {
         assert_ok(result);
         return;
     }

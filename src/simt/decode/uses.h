@@ -8,11 +8,11 @@
 enum { SIMT_USE_LIMIT = 32 };
 
 typedef struct {
-    uint32_t at;   /* in the function's instructions */
-    bool is_guard; /* the value decides the instruction's guard, so all lanes that reach it use the value */
     /* If this predicate is not null, only the lanes in which it equals `when` use the value. */
     const ptx_operand *condition;
     bool when;
+    bool is_guard; /* the value decides the instruction's guard, so all lanes that reach it use the value */
+    uint32_t at;   /* in the function's instructions */
 } simt_use;
 
 typedef struct simt_use_finder simt_use_finder;
