@@ -33,20 +33,11 @@ void simt_misuse_mask(simt_warp *warp, const simt_op *op, uint32_t lanes, uint32
     announce(warp, op, lanes, &misuse);
 }
 
-void simt_check_shuffle(simt_warp *warp, const simt_op *op, const char *registers, uint32_t lanes,
-                        const uint32_t *sources) {
-    const uint32_t *masks = PTX_HAS(op->instruction->opcode, sync) ? ROW(const uint32_t, 5) : NULL;
-    uint32_t readers = 0;
-    FOR_LANES(lane, lanes)
-        if (sources[lane] != lane && !((masks ? masks[lane] & lanes : lanes) >> sources[lane] & 1))
-            readers |= 1U << lane;
-    if (!readers)
-        return;
-    unsigned lane = first_lane(readers);
+void simt_misuse_shuffle(simt_warp *warp, const simt_op *op, uint32_t lanes, uint32_t source) {
+    unsigned lane = first_lane(lanes);
     simt_fault misuse = {.status = SIMT_ABSENT_SOURCE_LANE};
     snprintf(misuse.cause, sizeof misuse.cause, "lane %u shuffles from lane %" PRIu32 ", which %s", lane,
-             sources[lane],
-             warp->alive >> sources[lane] & 1 ? "does not take part" : "has exited or does not exist");
+             source, warp->alive >> source & 1 ? "does not take part" : "has exited or does not exist");
     simt_place_fault(&misuse, warp, op, lane);
-    ANNOUNCE(warp->block, shuffled_undefined, &misuse, (unsigned)__builtin_popcount(readers));
+    ANNOUNCE(warp->block, shuffled_undefined, &misuse, (unsigned)__builtin_popcount(lanes));
 }

@@ -29,8 +29,7 @@ static inline uint32_t size_within(const simt_bounds *bounds, const simt_warp *w
 void simt_misuse_bounds(simt_warp *warp, const simt_op *op, uint32_t lanes, int32_t distance);
 /* `lanes` execute an instruction with this member mask, which lacks them. */
 void simt_misuse_mask(simt_warp *warp, const simt_op *op, uint32_t lanes, uint32_t mask);
-/* Looks for lanes of a shuffle whose source is not among `lanes`, or not in their mask. */
-void simt_check_shuffle(simt_warp *warp, const simt_op *op, const char *registers, uint32_t lanes,
-                        const uint32_t *sources);
+/* `lanes` shuffle from lanes that do not take part. `source` is that of the first. */
+void simt_misuse_shuffle(simt_warp *warp, const simt_op *op, uint32_t lanes, uint32_t source);
 
 #endif

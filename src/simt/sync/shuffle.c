@@ -33,6 +33,21 @@ ALWAYS_INLINE void permute(uint32_t *out, const uint32_t *values, const uint32_t
 
 typedef enum { SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX } shuffle_mode;
 
+/* A source must be among `lanes`, and in its reader's mask. Only the forms with .sync have a sixth operand.
+ */
+ALWAYS_INLINE void check_sources(simt_warp *warp, const simt_op *op, const char *registers, uint32_t lanes,
+                                 const uint32_t *sources) {
+    const uint32_t *masks = ROW(const uint32_t, 5);
+    uint32_t unmasked = op->instruction->operand_count > 5 ? 0 : ALL_LANES, readers = 0;
+    FOR_ALL_LANES(lane) {
+        uint32_t present = ((masks[lane] | unmasked) & lanes) | lane_bit(lane);
+        readers |= lane_bit(lane) & ((present >> sources[lane] & 1) - 1);
+    }
+    readers &= lanes;
+    if (readers)
+        simt_misuse_shuffle(warp, op, readers, sources[first_lane(readers)]);
+}
+
 ALWAYS_INLINE bool shuffle(const simt_op *op, char *registers, uint32_t lanes, simt_warp *warp,
                            shuffle_mode mode) {
     const uint32_t *values = ROW(uint32_t, 2), *distances = ROW(uint32_t, 3), *limits = ROW(uint32_t, 4);
@@ -50,7 +65,7 @@ ALWAYS_INLINE bool shuffle(const simt_op *op, char *registers, uint32_t lanes, s
         in_range |= lane_bit(lane) & -(uint32_t)is_in_range;
     }
     if (UNLIKELY(warp->is_observed && warp->block->launch->observes_shuffles))
-        simt_check_shuffle(warp, op, registers, lanes, sources);
+        check_sources(warp, op, registers, lanes, sources);
     /* A lane that does not take part gives 0. Its row may hold a value from an earlier block. */
     uint32_t offered[WARP_SIZE];
     FOR_ALL_LANES(lane)
