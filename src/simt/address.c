@@ -86,7 +86,12 @@ static void report(simt_warp *warp, const simt_op *op, unsigned lane, simt_acces
 
 /* The word that encloses an atomic char or short may pass the end of its allocation. On the host too it is
  * aligned, and so lies on the page of its first byte. `inside` counts its bytes before the end. */
-static bool may_pass_end(const simt_warp *warp, const simt_op *op, unsigned lane, uint64_t inside) {
+static bool may_pass_end(const simt_warp *warp, const simt_op *op, unsigned lane, const simt_access *access,
+                         uint64_t inside) {
+    uint64_t window;
+    ptx_space space = true_space(&window, access->space, access->address);
+    if (space != PTX_SPACE_GLOBAL && space != PTX_SPACE_SHARED)
+        return false;
     if (!is_word_swap(op->instruction))
         return simt_may_load_enclosing_word(warp->block->launch->code->program->functions, op->instruction);
     const char *registers = warp->registers;
@@ -113,7 +118,7 @@ char *simt_locate(simt_warp *warp, const simt_op *op, unsigned lane, const simt_
     const simt_span *span = &region.span;
     uint64_t offset = exact.address - span->start;
     if ((exact.address & (alignment - 1)) || offset >= span->size ||
-        (exact.size > span->size - offset && !may_pass_end(warp, op, lane, span->size - offset)) ||
+        (exact.size > span->size - offset && !may_pass_end(warp, op, lane, &exact, span->size - offset)) ||
         (exact.is_write && !span->is_writable)) {
         report(warp, op, lane, exact, alignment, span);
         return NULL;
