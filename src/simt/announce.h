@@ -41,8 +41,13 @@ typedef struct {
     simt_access_kind kind;
     simt_semantics semantics;
     simt_scope scope;
+    uint16_t unused_bytes;
+    bool is_word_swap, may_be_enclosing_word;
 } simt_observed_op;
 
 void simt_select_observed(simt_op *op, simt_isa isa);
+/* Announces a load that has already run. `detail` points to its simt_observed_op. The first row has the lanes
+ * for which that is still to do. It is done for those whose bit in the second row differs from `offset`'s. */
+void simt_select_deferred_load(simt_op *op, simt_isa isa);
 
 #endif

@@ -32,3 +32,12 @@ void simt_misuse_mask(simt_warp *warp, const simt_op *op, uint32_t lanes, uint32
              op->instruction->opcode->text, mask);
     announce(warp, op, lanes, &misuse);
 }
+
+void simt_misuse_shuffle(simt_warp *warp, const simt_op *op, uint32_t lanes, uint32_t source) {
+    unsigned lane = first_lane(lanes);
+    simt_fault misuse = {.status = SIMT_ABSENT_SOURCE_LANE};
+    snprintf(misuse.cause, sizeof misuse.cause, "lane %u shuffles from lane %" PRIu32 ", which %s", lane,
+             source, warp->alive >> source & 1 ? "does not take part" : "has exited or does not exist");
+    simt_place_fault(&misuse, warp, op, lane);
+    ANNOUNCE(warp->block, shuffled_undefined, &misuse, (unsigned)__builtin_popcount(lanes));
+}

@@ -44,7 +44,9 @@ typedef enum {
 /* A cluster is one block. */
 typedef enum { SIMT_SCOPE_BLOCK, SIMT_SCOPE_DEVICE, SIMT_SCOPE_SYSTEM } simt_scope;
 
-/* An access that does not fault. Matrix transfers, asynchronous copies and printf() come lane by lane. */
+/* An access that does not fault. Matrix transfers, asynchronous copies and printf() come lane by lane. A load
+ * that the compiler may have speculated comes later, and only for the lanes that use its value: see
+ * decode/speculation.h. */
 typedef struct {
     simt_place place;
     simt_access_kind kind;
@@ -52,11 +54,22 @@ typedef struct {
     simt_scope scope; /* of a strong access */
     ptx_space space;  /* never generic: lanes in different spaces are announced apart */
     uint32_t size;    /* for each lane: 1 to 16 bytes, which never cross a multiple of 16 */
+    /* Of a load: a bit for each of those bytes that the program does not use. Never all of them. */
+    uint16_t unused_bytes;
+    bool may_be_enclosing_word; /* of an atomic on a char or a short, so that it may pass the end of an array
+                                 */
     /* These have an entry for each of the 32 lanes, of which only those of `place.lanes` mean anything. */
     const uint64_t *addresses;   /* in `space` */
     const uintptr_t *hosts;      /* where the bytes lie on the host */
     const unsigned char *values; /* `size` bytes for each lane, if it is a store or a copy; else null */
+    /* For a compare-and-swap of 32 bits, what bytes_kept_by_swap() gives; else null. */
+    const uint8_t *kept_bytes;
 } simt_warp_access;
+
+/* A bit for each byte of one lane's access that counts. */
+static inline uint64_t used_bytes_of(const simt_warp_access *access) {
+    return ((UINT64_C(1) << access->size) - 1) & ~(uint64_t)access->unused_bytes;
+}
 
 typedef enum {
     SIMT_MBARRIER_INITIALISED,
@@ -101,6 +114,8 @@ typedef struct {
     void (*heap_allocated)(void *user, void *state, uint64_t address, uint64_t size);
     /* Some threads have made a mistake that does not stop a GPU. The record is about the first of them. */
     void (*misused)(void *user, void *state, const struct simt_fault *misuse, unsigned threads);
+    /* The same for threads that shuffle from a lane which does not take part. They may drop the result. */
+    void (*shuffled_undefined)(void *user, void *state, const struct simt_fault *misuse, unsigned threads);
     /* In a kernel that has a loop which only waits for memory to change, any loop goes round again.
      * `is_spinning` says that it is such a loop, and has read the same as last time. If the hook then returns
      * true, the launch stops with SIMT_ENDLESS_SPIN. */

@@ -170,7 +170,7 @@ static void add_lanes(visit *v, uint32_t lanes) {
     /* Lanes whose addresses ascend cannot store to the same one, and so need not be searched for it. */
     bool ascends = lanes == access->place.lanes;
     for (uint64_t last = 0; lanes; lanes &= ~record.lanes) {
-        v->line_start = cut_piece(&record, access->addresses, access->size, lanes);
+        v->line_start = cut_piece(&record, access->addresses, used_bytes_of(access), lanes);
         ascends &= v->line_start + record.first >= last;
         last = v->line_start + LINE_SIZE - (unsigned)__builtin_clzll(record.bytes);
         uint32_t earlier = v->with.earlier_lanes;
@@ -200,6 +200,18 @@ static void add_access(detector *d, block_state *block, const simt_warp_access *
     for (unsigned i = 0; i < warp->group_count; i++) {
         v.with.view.group = &warp->groups[i];
         add_lanes(&v, access->place.lanes & warp->groups[i].lanes);
+    }
+}
+
+/* A record has one `kept_bytes` for all its lanes. */
+static void add_swaps(detector *d, block_state *block, const simt_warp_access *access) {
+    simt_warp_access part = *access;
+    for (uint32_t left = access->place.lanes; left; left &= ~part.place.lanes) {
+        part.place.lanes = 0;
+        FOR_LANES(lane, left)
+            part.place.lanes |= (uint32_t)(access->kept_bytes[lane] == access->kept_bytes[first_lane(left)])
+                                << lane;
+        add_access(d, block, &part);
     }
 }
 
@@ -236,7 +248,10 @@ static void on_access(void *user, void *state, const simt_warp_access *access) {
     note_release(d, access->semantics, access->scope);
     if (orders && (access->kind == SIMT_LOAD || access->kind == SIMT_ATOMIC))
         follow_strong(d, state, access, false);
-    add_access(d, state, access);
+    if (access->kept_bytes)
+        add_swaps(d, state, access);
+    else
+        add_access(d, state, access);
     if (orders && access->kind != SIMT_LOAD)
         follow_strong(d, state, access, true);
 }
