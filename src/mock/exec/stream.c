@@ -3,13 +3,6 @@
 #include "capture.h"
 #include "os/thread.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-/* A per-thread stream's name is its thread's number times this, plus CU_STREAM_PER_THREAD. Handles are
- * multiples of it, so the two never clash. */
-enum { NAME_STEP = 16 };
-
 static void retire_stream(mock_call *call, mock_object *object) {
     (void)call;
     mock_stream *stream = (mock_stream *)object;
@@ -108,7 +101,7 @@ static mock_stream *per_thread_stream(mock_call *call, mock_context *context) {
     if (!stream)
         return NULL;
     stream->thread = call->thread->number;
-    stream->name = NAME_STEP * stream->thread + (uintptr_t)CU_STREAM_PER_THREAD;
+    stream->name = mock_per_thread_stream_name(stream->thread);
     stream->object.leak_exempt = true;
     if (!mock.has_thread_exit)
         mock.has_thread_exit = cushim_os_exit_hook_create(&mock.thread_exit, retire_streams_of);
@@ -150,15 +143,4 @@ CUresult mock_use_stream(mock_call *call, CUstream handle) {
     call->stream = mock_hold(stream);
     PASS_ON(stream->object.context->fault);
     return mock.captures ? mock_capture_check_stream(call) : CUDA_SUCCESS;
-}
-
-mock_stream_name mock_name_stream(uintptr_t name) {
-    mock_stream_name words = {""};
-    if (name == (uintptr_t)CU_STREAM_LEGACY)
-        words = (mock_stream_name){"the legacy stream"};
-    else if (name % NAME_STEP == (uintptr_t)CU_STREAM_PER_THREAD)
-        snprintf(words.text, sizeof words.text, "the stream of thread %" PRIuPTR, name / NAME_STEP);
-    else if (name)
-        snprintf(words.text, sizeof words.text, "stream 0x%" PRIxPTR, name);
-    return words;
 }

@@ -7,6 +7,7 @@
 #include "dependencies.h"
 #include "launch_attributes.h"
 #include "mock/instance/context.h"
+#include "stream_name.h"
 
 struct mock_stream {
     mock_object object;
@@ -63,11 +64,5 @@ CUresult mock_use_stream(mock_call *call, CUstream handle);
 void mock_streams_close(mock_call *call, mock_context *context);
 /* Frees the streams of all contexts, at the end of the instance. */
 void mock_streams_stop(void);
-
-typedef struct {
-    char text[48];
-} mock_stream_name;
-/* Turns a stream's `name` into words such as "the legacy stream". For 0 the text is empty. */
-mock_stream_name mock_name_stream(uintptr_t name);
 
 #endif

@@ -83,9 +83,16 @@ cushim_status mock_refuse_function(const char *caller, const char *function) {
     return cushim_set_last_error(CUSHIM_ERROR_NOT_FOUND, caller, text);
 }
 
+static bool is_installed(void) {
+    mock_lock();
+    bool has_started = mock.serial != 0;
+    mock_unlock();
+    return has_started;
+}
+
 cushim_status cushim_mock_fail(const char *function, uint64_t nth, cushim_status error) {
     mock_failure failure = {.nth = nth, .error = error};
-    if (!cushim_mock_table())
+    if (!is_installed())
         return REFUSE(CUSHIM_ERROR_NOT_INITIALIZED, NO_MOCK_TEXT);
     if (!mock_slots_choose(&failure.slots, function, true))
         return mock_refuse_function(__func__, function);
@@ -106,7 +113,7 @@ const char *cushim_mock_failed_call(void) {
 }
 
 cushim_status cushim_mock_lose_device(int ordinal) {
-    if (!cushim_mock_table())
+    if (!is_installed())
         return REFUSE(CUSHIM_ERROR_NOT_INITIALIZED, NO_MOCK_TEXT);
     mock_lock();
     bool exists = ordinal >= 0 && ordinal < (mock.initialised ? mock.device_count : mock.options.devices);

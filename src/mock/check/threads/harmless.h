@@ -2,7 +2,7 @@
 #ifndef CUSHIM_MOCK_THREADS_HARMLESS_H
 #define CUSHIM_MOCK_THREADS_HARMLESS_H
 
-#include "detector.h"
+#include "client.h"
 
 /* Whether one access is the load with which an atomic is built from a compare-and-swap, and the other cannot
  * spoil it. `functions` are those of the load's program. */

@@ -3,7 +3,7 @@
 #ifndef CUSHIM_MOCK_THREADS_TALLY_H
 #define CUSHIM_MOCK_THREADS_TALLY_H
 
-#include "detector.h"
+#include "client.h"
 #include "os/lock.h"
 
 typedef struct {
