@@ -121,6 +121,15 @@ void rt_fatbin_remove(rt_fatbin *fatbin) {
     free(fatbin);
 }
 
+/* A kernel's first launch may be under capture, which forbids unloading in any other mode. */
+static void unload_library(CUlibrary library) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    bool is_relaxed = CALL_DRIVER(cuThreadExchangeStreamCaptureMode, &mode) == cudaSuccess;
+    (void)CALL_DRIVER(cuLibraryUnload, library);
+    if (is_relaxed)
+        (void)CALL_DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
+}
+
 static void unload_unused_libraries(void) {
     rt_lock();
     CUlibrary *libraries = unused_libraries;
@@ -129,7 +138,7 @@ static void unload_unused_libraries(void) {
     unused_count = unused_capacity = 0;
     rt_unlock();
     for (size_t i = 0; i < count; i++)
-        (void)CALL_DRIVER(cuLibraryUnload, libraries[i]);
+        unload_library(libraries[i]);
     free(libraries);
 }
 
@@ -147,7 +156,7 @@ static cudaError_t load(CUlibrary *out, rt_fatbin *fatbin) {
     if (atomic_compare_exchange_strong(&fatbin->library, out, loaded))
         *out = loaded;
     else
-        (void)CALL_DRIVER(cuLibraryUnload, loaded);
+        unload_library(loaded);
     return cudaSuccess;
 }
 

@@ -249,6 +249,20 @@ static void a_file_that_goes_takes_its_library_along(void **state) {
     free(plugin);
 }
 
+static void unloading_a_library_spoils_no_capture(void **state) {
+    static test_program plugin;
+    cudaGraph_t graph;
+    (void)state;
+    register_program(&plugin);
+    assert_success(launch_one(plugin.combine, NULL, NULL));
+    __cudaUnregisterFatBinary(plugin.file.handle);
+    assert_success(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+    assert_success(launch_one(program.bounded, NULL, cudaStreamPerThread));
+    assert_int_equal(cushim_mock_calls("cuLibraryUnload"), 1);
+    assert_success(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    assert_success(cudaGraphDestroy(graph));
+}
+
 /* Each file that instantiates a template kernel registers it under the same address. */
 static void a_kernel_lasts_while_any_file_has_it(void **state) {
     static compiled_file files[3];
@@ -289,6 +303,7 @@ int main(void) {
         cmocka_unit_test(a_sweep_fails_each_call_in_turn),
         cmocka_unit_test(the_runtime_survives_the_failure_of_its_own_calls),
         TEST(a_file_that_goes_takes_its_library_along),
+        TEST(unloading_a_library_spoils_no_capture),
         TEST(a_kernel_lasts_while_any_file_has_it),
         /* From here on host code uses the managed variable, and the runtime prepares it for each new mock. */
         TEST(what_host_code_keeps_stays_valid),
