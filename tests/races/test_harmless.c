@@ -136,6 +136,7 @@ static void a_hoisted_load_counts_only_in_the_lanes_that_reach_its_use(void **st
 static void a_load_is_never_moved_past_a_barrier(void **state) {
     (void)state;
     CHECK(SET_F LOAD_F "bar.sync 0; selp.u32 s, 7, r, first;" KEEP_S, RACE);
+    CHECK(SET_F LOAD_F "bar.sync 0;", RACE);
     CHECK(LOAD_F "bar.sync 0;" SET_F "selp.u32 s, 7, r, first;" KEEP_S);
     CHECK(LOAD_F "setp.lt.u32 p, t, 99; @!p bra use; bar.sync 0; mov.u32 r, 0;" SET_F
                  "use: mov.u32 s, r;" KEEP_S);
@@ -143,6 +144,27 @@ static void a_load_is_never_moved_past_a_barrier(void **state) {
     CHECK(THREE_TIMES("bar.sync 0; setp.lt.and.u32 p, z, 2, first; @p st.shared.u32 [f], z;" LOAD_F
                       "add.u32 s, s, r;") KEEP_S,
           RACE);
+}
+
+#define TEST_TWO_WORDS LOAD_F "ld.shared.u32 x, [f + 4]; setp.eq.u32 p, r, 99; setp.eq.u32 q, x, 99;"
+
+static void two_loads_in_one_condition_do_not_excuse_each_other(void **state) {
+    (void)state;
+    CHECK(SET_F TEST_TWO_WORDS "and.pred p, p, q; @p st.u32 [a], 1;", RACE);
+    CHECK(SET_F TEST_TWO_WORDS "not.pred p, p; not.pred q, q; or.pred p, q, p; @!p st.u32 [a], 1;", RACE);
+    CHECK("mov.u32 w, f; @first st.shared.u32 [w + 4], 1;" TEST_TWO_WORDS
+          "and.pred p, p, q; @p st.u32 [a], 1;");
+    CHECK_STRICTLY(TEST_TWO_WORDS "and.pred p, p, q; @p st.u32 [a], 1;", UNWRITTEN);
+}
+
+static void lanes_that_drop_a_value_may_synchronise_or_see_it_overwritten(void **state) {
+    (void)state;
+    CHECK(LOAD_F "@first st.shared.u32 [f], 1; selp.u32 s, r, 7, first;" KEEP_S);
+    CHECK(LOAD_F "@first st.shared.u32 [f], 1; selp.u32 s, 7, r, first;" KEEP_S, RACE);
+    /* Only the first round loads, and the others write. */
+    CHECK(THREE_TIMES(
+        "setp.eq.u32 p, z, 0; mov.u32 r, 0; @p bra read;" SET_F "bra pick; read:" LOAD_F
+        "pick: selp.u32 s, r, 7, !p; @!p st.u32 [a], 1; setp.eq.u32 p, s, 99; @p trap; bar.sync 0;"));
 }
 
 /* Adds 1 to the bytes of `mask`, as libcu++ or a program does it for a char or a short. */
@@ -237,6 +259,8 @@ int main(void) {
         TEST(a_load_counts_only_in_the_lanes_that_select_it),
         TEST(a_hoisted_load_counts_only_in_the_lanes_that_reach_its_use),
         TEST(a_load_is_never_moved_past_a_barrier),
+        TEST(two_loads_in_one_condition_do_not_excuse_each_other),
+        TEST(lanes_that_drop_a_value_may_synchronise_or_see_it_overwritten),
         TEST(a_narrow_atomic_does_not_race_with_its_neighbours),
         TEST(each_lane_of_a_swap_has_its_own_bytes),
         TEST(the_word_of_a_narrow_atomic_may_pass_the_end),

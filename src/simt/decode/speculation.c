@@ -21,7 +21,7 @@ typedef struct deferred_use {
 /* For one instruction. */
 typedef struct simt_speculation {
     deferred_load *load;
-    const deferred_use *uses;
+    const deferred_use *uses; /* the latest load first */
 } simt_speculation;
 
 static bool may_be_speculated(const decoder *d, const ptx_instruction *instruction) {
@@ -85,14 +85,31 @@ bool simt_defer_load(decoder *d, const simt_observed_op *observed) {
     return true;
 }
 
+/* In `a && b`, each of two loads could excuse the other. The source reads the first in any case. */
+static const ptx_operand *condition_of(const deferred_use *all, const simt_use *use) {
+    const ptx_operand *of_first_load = NULL;
+    bool has_both_sides = false;
+    for (const deferred_use *each = all; each; each = each->next)
+        if (each->use.condition) {
+            of_first_load = each->use.condition;
+            has_both_sides |= of_first_load != use->condition;
+        }
+    return has_both_sides && use->condition == of_first_load ? NULL : use->condition;
+}
+
 void simt_add_deferred_loads(decoder *d) {
     for (const deferred_use *each = current(d).uses; each; each = each->next) {
         const simt_use *use = &each->use;
-        uint32_t condition = use->condition ? simt_source_row(d, use->condition, 0).row : SIMT_ZERO_ROW;
+        if (use->drops) {
+            simt_add_step(d, STEP_COPY_PREDICATE, each->load->row, SIMT_ZERO_ROW, 0);
+            continue;
+        }
+        const ptx_operand *predicate = condition_of(current(d).uses, use);
+        uint32_t condition = predicate ? simt_source_row(d, predicate, 0).row : SIMT_ZERO_ROW;
         simt_op *op = simt_add_op(d);
         op->rows[0] = each->load->row;
         op->rows[1] = condition;
-        op->offset = use->when ? 0 : ALL_LANES;
+        op->offset = predicate && use->when ? 0 : ALL_LANES;
         op->detail = (uintptr_t)&each->load->observed;
         if (use->is_guard) {
             op->guard = SIMT_ZERO_ROW;

@@ -10,10 +10,9 @@ enum { REGISTER_LIMIT = 64, STEP_LIMIT = 1 << 20 };
 
 /* What may be so on some path to an instruction. */
 typedef struct {
-    uint64_t fresh;  /* registers that hold the value, or something computed from it */
-    uint64_t stale;  /* the same, for a value that was still unused when its lane synchronised */
-    bool is_unused;  /* the latest value that was loaded */
-    bool is_overdue; /* it is, and the lane has synchronised since the load */
+    uint64_t fresh; /* registers that hold the value, or something computed from it */
+    uint64_t stale; /* the same, for a value that was still unused when its lane synchronised */
+    bool is_unused; /* the latest value that was loaded, and the lane has not synchronised since */
 } flow;
 
 typedef struct {
@@ -30,6 +29,7 @@ struct simt_use_finder {
     uint32_t registers[REGISTER_LIMIT]; /* the one that each bit of a mask stands for */
     uint32_t register_count;
     bool has_failed;
+    bool is_ever_used; /* no compiler speculates a load that nothing uses */
 };
 
 simt_use_finder *simt_use_finder_new(const ptx_function *function) {
@@ -83,13 +83,14 @@ static bool is_jump(const ptx_instruction *instruction) {
            handler == PTX_HANDLER_return || handler == PTX_HANDLER_exit || handler == PTX_HANDLER_trap;
 }
 
-/* A store to the loaded variable counts too, since observers may look at what the load has read. */
-static bool may_synchronise(const ptx_instruction *instruction, const ptx_instruction *load) {
-    const ptx_opcode *opcode = instruction->opcode;
+static bool stores_to_variable_of(const ptx_instruction *instruction, const ptx_instruction *load) {
     const ptx_operand *address = instruction->operands;
-    if (opcode->handler == PTX_HANDLER_store && address->kind == PTX_OPERAND_VARIABLE &&
-        address->index == load->operands[1].index)
-        return true;
+    return instruction->opcode->handler == PTX_HANDLER_store && address->kind == PTX_OPERAND_VARIABLE &&
+           address->index == load->operands[1].index;
+}
+
+static bool may_synchronise(const ptx_instruction *instruction) {
+    const ptx_opcode *opcode = instruction->opcode;
     if (opcode->handler == PTX_HANDLER_load || opcode->handler == PTX_HANDLER_store)
         return semantics_of(opcode) != SIMT_WEAK;
     return !only_computes(instruction) && !is_jump(instruction);
@@ -151,13 +152,15 @@ static bool find_use(simt_use_finder *finder, simt_use *out, uint32_t at) {
     uint64_t guard = instruction->guard ? bit_of(finder, instruction->guard, false) & holders : 0;
     uint64_t sources = mask_of(finder, instruction, false, false) & holders;
     *out = (simt_use){.at = at, .is_guard = guard != 0};
+    /* A lane that overwrites the variable counts as a user, since observers may look at what it has read. */
     if (!guard && !sources)
-        return false;
+        return before->is_unused && stores_to_variable_of(instruction, finder->load);
     if (!guard)
         find_condition(finder, out, holders);
     if (!guard && !out->condition && only_computes(instruction))
         return false;
-    finder->has_failed |= before->is_overdue || ((guard | sources) & before->stale);
+    finder->has_failed |= ((guard | sources) & before->stale) != 0;
+    finder->is_ever_used = true;
     return true;
 }
 
@@ -172,8 +175,8 @@ static flow flow_after(simt_use_finder *finder, uint32_t at) {
     bool is_use = find_use(finder, &use, at);
     if (is_use && is_certain(finder, &use))
         now = (flow){.stale = now.stale};
-    if (may_synchronise(instruction, finder->load))
-        now = (flow){0, now.stale | now.fresh, now.is_unused, now.is_unused};
+    if (may_synchronise(instruction))
+        now = (flow){0, now.stale | now.fresh, now.is_unused && instruction->guard};
 
     uint64_t sources = is_use ? 0 : mask_of(finder, instruction, false, false);
     bool is_fresh = instruction == finder->load || (sources & now.fresh), is_stale = sources & now.stale;
@@ -181,8 +184,7 @@ static flow flow_after(simt_use_finder *finder, uint32_t at) {
     uint64_t kept = instruction->guard ? UINT64_MAX : ~written;
     now.fresh = (now.fresh & kept) | (is_fresh ? written : 0);
     now.stale = (now.stale & kept) | (is_stale ? written : 0);
-    if (instruction == finder->load)
-        return (flow){now.fresh, now.stale, true, now.is_overdue && instruction->guard};
+    now.is_unused |= instruction == finder->load;
     return now;
 }
 
@@ -191,10 +193,9 @@ static void flow_to(simt_use_finder *finder, uint32_t at, flow added) {
         return;
     flow_node *node = &finder->nodes[at];
     flow old = node->before;
-    node->before = (flow){old.fresh | added.fresh, old.stale | added.stale, old.is_unused || added.is_unused,
-                          old.is_overdue || added.is_overdue};
+    node->before = (flow){old.fresh | added.fresh, old.stale | added.stale, old.is_unused || added.is_unused};
     if (node->is_reached && node->before.fresh == old.fresh && node->before.stale == old.stale &&
-        node->before.is_unused == old.is_unused && node->before.is_overdue == old.is_overdue)
+        node->before.is_unused == old.is_unused)
         return;
     if (!node->is_reached)
         finder->reached[finder->reached_count++] = at;
@@ -223,23 +224,24 @@ static size_t list_uses(simt_use_finder *finder, simt_use *out) {
     bool can_be_avoided = false;
     for (uint32_t i = 0; i < finder->reached_count && !finder->has_failed; i++) {
         simt_use use;
-        if (!find_use(finder, &use, finder->reached[i])) {
-            can_be_avoided |= is_jump(&finder->function->instructions[use.at]);
+        bool is_use = find_use(finder, &use, finder->reached[i]);
+        const ptx_instruction *instruction = &finder->function->instructions[use.at];
+        use.drops = !is_use && finder->nodes[use.at].before.is_unused && may_synchronise(instruction);
+        can_be_avoided |= is_use ? !is_certain(finder, &use) : use.drops || is_jump(instruction);
+        if (!is_use && !use.drops)
             continue;
-        }
         if (count == SIMT_USE_LIMIT)
             return 0;
-        can_be_avoided |= !is_certain(finder, &use);
         out[count++] = use;
     }
-    return can_be_avoided && !finder->has_failed ? count : 0;
+    return can_be_avoided && finder->is_ever_used && !finder->has_failed ? count : 0;
 }
 
 size_t simt_find_uses(simt_use_finder *finder, simt_use out[SIMT_USE_LIMIT], uint32_t load) {
     while (finder->reached_count)
         finder->nodes[finder->reached[--finder->reached_count]] = (flow_node){0};
     finder->queue_count = finder->register_count = 0;
-    finder->has_failed = false;
+    finder->has_failed = finder->is_ever_used = false;
     finder->load = &finder->function->instructions[load];
     flow_to(finder, load, (flow){0});
     while (finder->queue_count && !finder->has_failed) {

@@ -12,7 +12,8 @@ typedef struct {
     const ptx_operand *condition;
     bool when;
     bool is_guard; /* the value decides the instruction's guard, so all lanes that reach it use the value */
-    uint32_t at;   /* in the function's instructions */
+    bool drops;  /* it is no use: the lanes that execute it synchronise, and never use the value afterwards */
+    uint32_t at; /* in the function's instructions */
 } simt_use;
 
 typedef struct simt_use_finder simt_use_finder;
