@@ -18,7 +18,7 @@ static inline access_record record_for(const simt_warp_access *access, const blo
         .block = order->block,
         .time = order->time,
         .warp = access->place.warp & 31,
-        .kept_bytes = access->kept_bytes ? access->kept_bytes[first_lane(access->place.lanes)] & 15 : 0,
+        .kept_bytes = (access->kept_bytes ? access->kept_bytes[first_lane(access->place.lanes)] : 0U) & 15U,
         .kind = kind & 7,
         .is_block_scoped =
             !is_weak && access->scope == SIMT_SCOPE_BLOCK && access->space == PTX_SPACE_GLOBAL};
