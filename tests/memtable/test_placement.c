@@ -1,12 +1,14 @@
 /* Where a table with a large budget places arrays: small ones do not pin large segments. The arrays are only
  * written on the device and never written back, so their host memory stays untouched. */
 #include "common.h"
+#include "pages.h"
 
 #define BUDGET (480 * MIB)
 
 typedef struct {
     cushim_memtable_entry *entry;
-    void *host;
+    void *host; /* not from malloc(), which fills it under the MALLOC_PERTURB_ that Meson sets */
+    size_t bytes;
 } array;
 
 static cushim_memtable *new_table(size_t budget) {
@@ -16,7 +18,7 @@ static cushim_memtable *new_table(size_t budget) {
 }
 
 static array add_array(cushim_memtable *table, size_t bytes) {
-    array added = {.host = malloc(bytes)};
+    array added = {.host = new_pages(bytes), .bytes = bytes};
     assert_ok(cushim_memtable_add(table, &added.entry, added.host, bytes));
     return added;
 }
@@ -32,7 +34,7 @@ static array add_resident(cushim_memtable *table, size_t bytes) {
 static void remove_array(array removed) {
     assert_ok(cushim_context_synchronize());
     assert_ok(cushim_memtable_remove(removed.entry, false));
-    free(removed.host);
+    free_pages(removed.host, removed.bytes);
 }
 
 static void a_small_array_does_not_pin_the_segment_of_a_removed_one(void **state) {
